@@ -23,8 +23,8 @@ from sgraph.primitives.bitwise import xor_p
 from sgraph.primitives.convert import bitcast_p
 from sgraph.primitives.creation import like
 from sgraph.primitives.layout import move_axis, reshape
-from sgraph.primitives.reductions import accumulator
-from sgraph.primitives.selection import lt_p, ne_p, select_p
+from sgraph.primitives.reductions import accumulator, ordered_bits
+from sgraph.primitives.selection import ne_p, select_p
 from sgraph.stablehlo import text
 from sgraph.stablehlo.builder import Builder, Value
 
@@ -81,9 +81,9 @@ def _sum(x: Tracer, shape: Shape, rows: _Rows) -> Tracer:
 
 def _reordered(bits: Tracer, dtype: dtypes.DType) -> Tracer:
     """Signed integers in the order of the values of `dtype` with these bits; and the inverse."""
-    low, high = dtypes.integer_range(bits.dtype)
     if dtype in dtypes.INEXACT:
-        return select_p(lt_p(bits, like(bits, 0)), xor_p(bits, like(bits, high)), bits)
+        return ordered_bits(bits)
+    low = dtypes.integer_range(bits.dtype)[0]
     return bits if dtype == bits.dtype else xor_p(bits, like(bits, low))
 
 

@@ -45,6 +45,12 @@ def _has_long_float_rows(x: TensorType, axes: Shape) -> bool:
     return is_float and x.size >= _LARGE and x.ndim - 1 in axes and x.shape[-1] >= _LONG_ROW
 
 
+def ordered_bits(bits: Tracer) -> Tracer:
+    """Signed integers in the order of the floats that have these bits. It is its own inverse."""
+    greatest = dtypes.integer_range(bits.dtype)[1]
+    return select_p(lt_p(bits, like(bits, 0)), xor_p(bits, like(bits, greatest)), bits)
+
+
 def _extreme_of_bits(primitive: Primitive, x: Tracer, axes: Shape) -> Tracer:
     """Reduces integers that are in the floats' order, with NaN beyond all.
 
@@ -52,14 +58,10 @@ def _extreme_of_bits(primitive: Primitive, x: Tracer, axes: Shape) -> Tracer:
     """
     dtype = dtypes.canonical(f"i{x.dtype.itemsize}")
     least, greatest = dtypes.integer_range(dtype)
-
-    def reordered(bits: Tracer) -> Tracer:
-        return select_p(lt_p(bits, like(bits, 0)), xor_p(bits, like(bits, greatest)), bits)
-
-    keys = reordered(bitcast_p(x, dtype=dtype))
+    keys = ordered_bits(bitcast_p(x, dtype=dtype))
     nan = like(keys, greatest if primitive is reduce_max_p else least)
     return bitcast_p(
-        reordered(primitive(select_p(ne_p(x, x), nan, keys), axes=axes)), dtype=x.dtype
+        ordered_bits(primitive(select_p(ne_p(x, x), nan, keys), axes=axes)), dtype=x.dtype
     )
 
 

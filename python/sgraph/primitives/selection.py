@@ -36,6 +36,7 @@ def _comparison(name: str, domain: Domain) -> Primitive:
 
 eq_p, ne_p = (_comparison(name, ANY) for name in ("eq", "ne"))
 lt_p, le_p, gt_p, ge_p = (_comparison(name, ORDERED) for name in ("lt", "le", "gt", "ge"))
+COMPARISONS = frozenset({eq_p, ne_p, lt_p, le_p, gt_p, ge_p})
 is_finite_p = elementwise("is_finite", "stablehlo.is_finite", FLOATS, result=lambda _: dtypes.BOOL)
 
 select_p = builtin("select", elementwise=True, makes_nan=False, linear=True)

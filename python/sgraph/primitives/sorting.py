@@ -9,7 +9,7 @@ from sgraph.core.primitive import builtin
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType, tensor_type
 from sgraph.core.values import convert
-from sgraph.primitives.bitwise import and_p, not_p, or_p, shift_left_p, xor_p
+from sgraph.primitives.bitwise import and_p, not_p, or_p, shift_left_p
 from sgraph.primitives.broadcast import batch_all
 from sgraph.primitives.complex_numbers import imag_p, real_p
 from sgraph.primitives.convert import bitcast_p
@@ -17,7 +17,7 @@ from sgraph.primitives.creation import like
 from sgraph.primitives.derivatives import Tangent
 from sgraph.primitives.gather import gather_along
 from sgraph.primitives.index_windows import positions
-from sgraph.primitives.reductions import accumulator
+from sgraph.primitives.reductions import accumulator, ordered_bits
 from sgraph.primitives.selection import eq_p, ge_p, lt_p, ne_p, select_p
 from sgraph.primitives.slicing import slice_p
 from sgraph.primitives.type_checks import (
@@ -82,8 +82,7 @@ def total_order_key(x: Tracer) -> Tracer:
 def _packed(key: Tracer, axis: int) -> Tracer:
     """Distinct int64s in the order of a stable sort: the key, above 31 bits for its index."""
     if key.dtype in FLOATS:
-        bits = bitcast_p(total_order_key(key), dtype=dtypes.I32)
-        key = select_p(lt_p(bits, like(bits, 0)), xor_p(bits, like(bits, 2**31 - 1)), bits)
+        key = ordered_bits(bitcast_p(total_order_key(key), dtype=dtypes.I32))
     high, low = (convert(x, dtypes.I64) for x in (key, positions(key.shape, axis)))
     return or_p(shift_left_p(high, like(high, 31)), low)
 

@@ -19,12 +19,11 @@ from sgraph.passes.legalize.fault import EVERYWHERE, Fault
 from sgraph.primitives.arithmetic import add_p, div_p, integer_pow_p, mul_p, sub_p
 from sgraph.primitives.creation import like
 from sgraph.primitives.cumulative import cummax_p, cummin_p
-from sgraph.primitives.gather import gather_p
 from sgraph.primitives.piecewise import max_p, min_p
 from sgraph.primitives.pooling import window_max_p, window_min_p
 from sgraph.primitives.reductions import argmax_p, argmin_p, reduce_max_p, reduce_min_p
 from sgraph.primitives.scatter import scatter_p
-from sgraph.primitives.selection import eq_p, ge_p, gt_p, le_p, lt_p, ne_p, select_p
+from sgraph.primitives.selection import COMPARISONS, eq_p, select_p
 from sgraph.primitives.sorting import arg_top_k_p, sort_p
 from sgraph.primitives.type_checks import FLOATS
 from sgraph.transforms.masks import Mask, pick, union
@@ -33,7 +32,6 @@ _EXTREMA = frozenset({
     reduce_max_p, reduce_min_p, argmax_p, argmin_p, cummax_p, cummin_p, window_max_p, window_min_p,
     sort_p, arg_top_k_p, max_p, min_p, scatter_p,
 })  # fmt: skip
-_COMPARISONS = frozenset({eq_p, ne_p, lt_p, le_p, gt_p, ge_p})
 _DIFFERENCES = frozenset({add_p, sub_p})
 _PRODUCTS = frozenset({mul_p, integer_pow_p})
 
@@ -44,7 +42,7 @@ def _selects(primitive: Primitive) -> bool:
 
 def _moves(primitive: Primitive) -> bool:
     """Whether its results are elements of its operands, or nearly."""
-    return not primitive.makes_nan or primitive is gather_p
+    return not primitive.makes_nan
 
 
 def _graph_selects(graph: Graph) -> bool:
@@ -103,11 +101,11 @@ def _extrema(editor: Editor, inputs: Mask) -> tuple[set[int], list[Equation]]:
 
 def _meets_extremum(site: Site) -> bool:
     """Whether this use of an extremum is one that counts on its being exact."""
-    if site.primitive not in _DIFFERENCES and site.primitive not in _COMPARISONS:
+    if site.primitive not in _DIFFERENCES and site.primitive not in COMPARISONS:
         return False
     x, y = site.operands
     # A scalar is compared with a tolerance, not searched for its maximum.
-    is_test = site.primitive in _COMPARISONS and x.size == 1
+    is_test = site.primitive in COMPARISONS and x.size == 1
     return x.dtype in FLOATS and not is_test and full_p not in (x.primitive, y.primitive)
 
 

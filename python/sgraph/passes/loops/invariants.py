@@ -12,11 +12,9 @@ from sgraph.core.rewriter import Rewriter, all_primitives
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import tie
 from sgraph.primitives.barrier import barrier_p
-from sgraph.primitives.selection import eq_p, ge_p, gt_p, le_p, lt_p, ne_p
+from sgraph.primitives.selection import COMPARISONS
 from sgraph.transforms.interpreter import interpret, trace_groups
 from sgraph.transforms.masks import merge, split
-
-_COMPARISONS = frozenset({eq_p, ne_p, lt_p, le_p, gt_p, ge_p})
 
 rules = Rewriter(repeat=True)
 
@@ -48,7 +46,7 @@ def _is_costly(equation: Equation) -> bool:
     """Any other costs less to fuse into its users at each step than to read from memory."""
     primitive = equation.primitive
     only_moves = not primitive.makes_nan and (primitive.elementwise or primitive.linear)
-    is_light = only_moves or primitive.cheap or primitive in _COMPARISONS
+    is_light = only_moves or primitive.cheap or primitive in COMPARISONS
     return bool(equation.inputs or primitive.multiple_results) and not is_light
 
 
