@@ -12,6 +12,7 @@ NO_FLOAT_RESULT = {
     *("eq", "ne", "lt", "le", "gt", "ge", "is_finite", "argmax", "argmin"),
     *("not", "and", "or", "xor", "shift_left", "shift_right_logical", "shift_right_arithmetic"),
     *("population_count", "arg_top_k", "threefry", "check", "print", "isin", "window_argmax"),
+    "require_range",
 }
 
 # A custom function stays whole, or its rule would be lost.

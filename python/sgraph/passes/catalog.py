@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from sgraph.core.rewriter import Rewriter
 from sgraph.passes import expand
+from sgraph.passes.checks import insertion
 from sgraph.passes.cpu import barriers, convolutions, dots, membership, short_sums
 from sgraph.passes.cpu import windows as cpu_windows
 from sgraph.passes.legalize import (
@@ -105,6 +106,8 @@ LEGALIZE = Pass("legalize", EVERYWHERE, (), is_optional=False)
 # Speed passes come before `legalize`, which so has the last word on what they make.
 # Those before `expand` may take a composite primitive whole.
 PASSES = (
+    # First, so that no other pass moves a precondition to where it need not hold.
+    Pass("checks", EVERYWHERE, (insertion.rules,)),
     Pass("cpu/windows", (CPU,), (cpu_windows.rules,)),
     Pass("cpu/indexing", (CPU,), (membership.rules, short_sums.rules)),
     EXPAND,

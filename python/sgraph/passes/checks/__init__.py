@@ -1,0 +1,1 @@
+"""The pass that turns preconditions into run-time checks."""
