@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import tarfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -13,6 +14,11 @@ from sgraph.runtime import _pjrt
 def members(path: Path) -> dict[str, bytes]:
     with tarfile.open(path) as archive:
         return {m.name: (archive.extractfile(m) or io.BytesIO()).read() for m in archive}
+
+
+def without_folders(module: str) -> str:
+    """The text of a module as an artifact has it."""
+    return re.sub(r'(?<=loc\(").*/', "", module)
 
 
 def seal(path: Path, contents: Mapping[str, bytes]) -> Path:

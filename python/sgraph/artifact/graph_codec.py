@@ -20,6 +20,7 @@ from sgraph.core.primitive import MissingPrimitive, Primitive
 from sgraph.core.rewriter import all_primitives
 from sgraph.core.tracer import NO_PARAMS, Params
 from sgraph.core.verify import verify_each
+from sgraph.primitives.runtime_check import check_p
 
 _MAX_NESTING = 100
 _NOT_DEFINED = (
@@ -66,7 +67,7 @@ class Encoder:
                 | {flag: bool(getattr(p, flag)) for flag in _FLAGS}
                 for p in self._primitives
             ],
-            "locations": self._locations,
+            "locations": [location.detached() for location in self._locations],
             "graphs": self._graphs,
         }
 
@@ -180,6 +181,11 @@ class _Decoder:
             index: migrations.added_parameters(_vocabulary(stored), p.name) if p.builtin else {}
             for index, p in self._primitives.items()
         }
+        self._placed_checks = {
+            index
+            for index, p in self._primitives.items()
+            if p is check_p and _vocabulary(stored) == 1
+        }
         self._locations = dict(enumerate(map(self._location, stored["locations"])))
         self._opaque: list[_Opaque] = []
         self.graphs: dict[int, Graph] = {}
@@ -189,7 +195,7 @@ class _Decoder:
     @staticmethod
     def _location(stored: Json) -> Location:
         file, line, column, function = stored
-        return Location(str(file), int(line), int(column), str(function))
+        return Location(str(file), int(line), int(column), str(function)).detached()
 
     def _graph(self, stored: Json) -> Graph:
         types, equations = [self._types[index] for index in stored["types"]], []
@@ -198,6 +204,8 @@ class _Decoder:
             if not 0 <= defined <= defined + count <= len(types):
                 raise ValueError("an equation defines values that have no type")
             params |= self._added[primitive]
+            if primitive in self._placed_checks:
+                params = migrations.check_parameters(params["message"])
             params = {name: plain.decode(value, self._value) for name, value in params.items()}
             equations.append(
                 Equation(

@@ -6,6 +6,7 @@ import pytest
 import sgraph as sg
 import sgraph.numpy as np
 from sgraph.artifact import graph_codec
+from tests.artifact_files import without_folders
 
 
 def stored(graph):
@@ -30,8 +31,8 @@ def test_nested_graphs_rules_and_locations_come_back_and_stay_shared():
 
     graph = sg.trace(f, sg.f64[3])
     again = graph_codec.decode(*stored(graph))
-    assert sg.lower(again) == sg.lower(graph)
-    assert len({sg.lower(sg.hessian(each)) for each in (again, graph)}) == 1
+    assert sg.lower(again) == without_folders(sg.lower(graph))
+    assert len({without_folders(sg.lower(sg.hessian(each))) for each in (again, graph)}) == 1
 
 
 def users_primitive(name):

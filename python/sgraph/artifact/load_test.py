@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 import sgraph as sg
 import sgraph.numpy as np
-from tests.artifact_files import edited, members, seal
+from tests.artifact_files import edited, members, seal, without_folders
 
 
 @dataclasses.dataclass(frozen=True)
@@ -65,7 +65,7 @@ def test_classes_come_back_as_dicts_and_are_taken_in_either_form(path):
 def test_supplied_classes_come_back_and_the_graph_can_be_transformed(path):
     run = sg.load(path, types=[Layer, Result])
     assert run(LAYER, 1).layer.power == 2
-    assert sg.lower(run.graph) == sg.lower(sg.trace(apply, LAYER, 1))
+    assert sg.lower(run.graph) == without_folders(sg.lower(sg.trace(apply, LAYER, 1)))
     graph = sg.load(path).graph
     gradient = sg.jit(sg.grad(lambda fields: graph(fields, 2)["value"].sum()))(FIELDS)
     assert_array_equal(gradient["weight"], 4 * SCALE)

@@ -73,14 +73,15 @@ class _Contents:
     def _module(self, folder: str, entry: Entry, target: Target) -> Json:
         donated = {index for index, input in enumerate(entry.inputs) if input["donated"]}
         lowered = lower_checked(entry.graph, donated, entry.axes, target)
+        text = lowered.detached_stablehlo()
         module = describe_target(target) | {
-            "member": self.member(f"{folder}/{target.platform}.mlir", lowered.stablehlo.encode()),
+            "member": self.member(f"{folder}/{target.platform}.mlir", text.encode()),
             "constants": list(map(self.constants.number, lowered.constants)),
             "foreign_calls": lowered.foreign_calls,
             "has_loops": lowered.has_loops,
         }
         if lowered.failures is not None:
-            module["failures"] = list(map(printable, lowered.failures))
+            module["failures"] = [printable(str(each.detached())) for each in lowered.failures]
         return module
 
 

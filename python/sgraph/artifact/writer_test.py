@@ -4,7 +4,7 @@ import numpy
 
 import sgraph as sg
 import sgraph.numpy as np
-from tests.artifact_files import members
+from tests.artifact_files import members, without_folders
 
 WEIGHTS = numpy.arange(6000, dtype="float32").reshape(60, 100)
 
@@ -32,7 +32,9 @@ def test_each_module_says_what_it_needs(tmp_path):
     modules = json.loads(contents["manifest.json"])["entries"][0]["modules"]
     assert [module["target"] for module in modules] == ["cuda", "cpu", "portable"]
     for module in modules:
-        assert contents[module["member"]].decode() == sg.lower(graph, target=module["target"])
+        assert contents[module["member"]].decode() == without_folders(
+            sg.lower(graph, target=module["target"])
+        )
         assert module["xla_flags"] == sg.Target(module["target"]).xla_flags
         assert module["foreign_calls"] == ["sgraph.print"] and module["has_loops"]
         assert module["constants"] == [0] and "too small" in module["failures"][0]

@@ -1,6 +1,7 @@
 """Finds the line of the user's code that is building a graph."""
 
 import linecache
+import os
 import sys
 from collections.abc import Callable
 from types import CodeType, FrameType
@@ -20,10 +21,29 @@ class Location(NamedTuple):
     def __str__(self) -> str:
         return f"{self.file}:{self.line}"
 
+    @property
+    def has_source(self) -> bool:
+        """Whether `file` is one of this process, and not only a name from an artifact."""
+        return type(self) is not _Detached
+
     def describe(self) -> str:
         """The place, with its line of source if that can be read."""
-        source = linecache.getline(self.file, self.line).strip()
-        return f"{self} in {self.function}" + (f"\n    {source}" if source else "")
+        source = source_line(self.file, self.line) if self.has_source else ""
+        return f"{self} in {self.function}{source}"
+
+    def detached(self) -> "Location":
+        """As an artifact keeps it: the file has no folder, and is never read."""
+        return _Detached(os.path.basename(self.file), *self[1:])
+
+
+class _Detached(Location):
+    __slots__ = ()
+
+
+def source_line(file: str, line: int) -> str:
+    """That line, indented on a new line of an error; or nothing, if it cannot be read."""
+    source = linecache.getline(file, line).strip()
+    return source and f"\n    {source}"
 
 
 class _UserCode(dict[int, Location]):

@@ -6,7 +6,10 @@ from typing import Any, TypeVar, cast
 from sgraph.core import dtypes, tree
 from sgraph.core.call import replay
 from sgraph.core.constant import is_array
+from sgraph.core.failure import Failure
 from sgraph.core.graph import Equation
+from sgraph.core.location import Location, user_location
+from sgraph.core.primitive import input_p
 from sgraph.core.trace import argument_names, name_of
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import as_tracer, tie, widen
@@ -17,7 +20,7 @@ from sgraph.primitives.bitwise import not_p
 from sgraph.primitives.bounds import OUT_OF_RANGE
 from sgraph.primitives.creation import like
 from sgraph.primitives.piecewise import rem_p
-from sgraph.primitives.runtime_check import check_p
+from sgraph.primitives.runtime_check import check_at
 from sgraph.primitives.selection import eq_p, ne_p
 from sgraph.transforms.application import application, transformed
 
@@ -27,7 +30,7 @@ _F = TypeVar("_F", bound=Callable[..., Any])
 class _IndexWatcher(Watcher):
     def checks(
         self, equation: Equation, operands: Sequence[Tracer], results: Sequence[Tracer]
-    ) -> Iterator[tuple[Tracer, str]]:
+    ) -> Iterator[tuple[Tracer, Failure]]:
         rule = OUT_OF_RANGE.get(equation.primitive)
         if rule and equation.params.get("checked", True):
             outside = rule(*operands, **equation.params)
@@ -38,7 +41,7 @@ class _IndexWatcher(Watcher):
 class _DivisionWatcher(Watcher):
     def checks(
         self, equation: Equation, operands: Sequence[Tracer], results: Sequence[Tracer]
-    ) -> Iterator[tuple[Tracer, str]]:
+    ) -> Iterator[tuple[Tracer, Failure]]:
         if equation.primitive in (div_p, rem_p) and results[0].dtype not in dtypes.INEXACT:
             nonzero = ne_p(operands[1], like(operands[1], 0))
             yield nonzero, self.describe(equation, "divided an integer by zero")
@@ -56,10 +59,10 @@ def _argument_checks(fn: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) ->
     ]
 
 
-def _refuse_nan(x: Tracer, name: str) -> list[Tracer]:
-    return (
-        [check_p(eq_p(x, x), message=f"{name} has a NaN: {x.type}")] if can_be_nan(x.type) else []
-    )
+def _refuse_nan(x: Tracer, name: str, location: Location | None = None) -> list[Tracer]:
+    if not can_be_nan(x.type):
+        return []
+    return [check_at(eq_p(x, x), f"{name} has a NaN: {x.type}", location or user_location())]
 
 
 def _checked(transform: str, fn: Any, *kinds: type[Watcher]) -> Any:
@@ -72,7 +75,8 @@ def _checked(transform: str, fn: Any, *kinds: type[Watcher]) -> Any:
             given = {widen(x) for x in tree.leaves([args, kwargs]) if isinstance(x, Tracer)}
             for x in applied.operands:
                 if x.depends and x not in given:
-                    effects += _refuse_nan(x, f"{x.describe()}, which {name_of(fn)} captured,")
+                    name = x.params["name"] if x.primitive is input_p else "the value made here"
+                    effects += _refuse_nan(x, f"{name}, which {name_of(fn)} captured,", x.location)
         outputs = replay(watched(applied.graph, kinds), applied.operands)
         return applied.outputs.build(tie(outputs, effects))
 

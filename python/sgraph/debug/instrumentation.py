@@ -8,11 +8,12 @@ from typing import cast
 
 from sgraph.control.custom_rules import Rule
 from sgraph.core.editor import Editor, Site
+from sgraph.core.failure import Failure
 from sgraph.core.graph import Equation, Graph, map_subgraphs, subgraphs
 from sgraph.core.rewriter import Rewriter
 from sgraph.core.tracer import Params, Tracer
 from sgraph.core.values import tie
-from sgraph.primitives.runtime_check import check_p
+from sgraph.primitives.runtime_check import check_at
 
 # Reverse mode names its graphs so. It leaves no such sign on the equations that it inlines.
 _BACKWARD_NAME = re.compile("transpose_(vmap_)*(linear|jvp)_")
@@ -31,21 +32,19 @@ class Watcher:
 
     def checks(
         self, equation: Equation, operands: Sequence[Tracer], results: Sequence[Tracer]
-    ) -> Iterator[tuple[Tracer, str]]:
-        """Bools that must be true throughout, each with the message for when it is not."""
+    ) -> Iterator[tuple[Tracer, Failure]]:
+        """Bools that must be true throughout, each with the failure for when it is not."""
         raise NotImplementedError
 
-    def describe(self, equation: Equation, fault: str, hint: str = "") -> str:
-        """The message for a `fault` of `equation`."""
+    def describe(self, equation: Equation, fault: str, hint: str = "") -> Failure:
+        """What to report for a `fault` of `equation`."""
         called = equation.params.get("call_graph")
         name = called.name if isinstance(called, Graph) else equation.primitive.name
         types = ", ".join(str(self.graph.types[value]) for value in equation.inputs)
         message = f"{name}({types}) {fault}"
         if _BACKWARD_NAME.search(self.graph.name):
             message, hint = f"{message} in the backward pass", ""
-        if equation.location is None:
-            return message
-        return f"{message}\n  at {equation.location.describe()}" + (hint and f"\n{hint}")
+        return Failure(message, equation.location, hint)
 
 
 Kinds = tuple[type[Watcher], ...]
@@ -80,9 +79,9 @@ class _Checks(Rewriter):
 
     def _with_checks(self, site: Site) -> Tracer | list[Tracer] | None:
         checks = [
-            check_p(holds, message=message)
+            check_at(holds, *failure)
             for watcher in self._watchers
-            for holds, message in watcher.checks(site.equation, site.operands, site.results)
+            for holds, failure in watcher.checks(site.equation, site.operands, site.results)
         ]
         if not checks:
             return None

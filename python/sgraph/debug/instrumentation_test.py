@@ -1,5 +1,6 @@
 import sgraph as sg
 import sgraph.numpy as np
+from sgraph.core.failure import expand_source_references
 from sgraph.core.graph import all_graphs
 from sgraph.debug.instrumentation import Watcher, watched
 
@@ -24,6 +25,9 @@ def test_a_graph_that_is_used_many_times_is_rewritten_once():
 
 def test_a_message_has_the_operation_its_types_and_the_line():
     graph = sg.trace(lambda x: x * x, sg.f32[2])
-    first, place, source, hint = Watcher(graph).describe(graph.equations[0], "f", "h").split("\n")
+    failure = Watcher(graph).describe(graph.equations[0], "f", "h")
+    first, place, source, hint = expand_source_references(failure.with_source_reference()).split(
+        "\n"
+    )
     assert (first, hint) == ("mul(f32[2], f32[2]) f", "h")
     assert "instrumentation_test.py" in place and "x * x" in source

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sgraph.core import dtypes
+from sgraph.core.failure import Failure
 from sgraph.core.graph import Equation, Graph
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType, tensor_type
@@ -64,8 +65,8 @@ class NanWatcher(Watcher):
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
         self._origins: dict[int, _Origins] = {}
-        self._numbers: dict[str, int] = {}
-        self._messages = [""]
+        self._numbers: dict[Failure, int] = {}
+        self._failures = [Failure("", None)]
         self._leaving = set(graph.outputs)
         made_at = {value: e.location for e in graph.equations for value in e.outputs}
         for equation in graph.equations:
@@ -81,7 +82,7 @@ class NanWatcher(Watcher):
 
     def checks(
         self, equation: Equation, operands: Sequence[Tracer], results: Sequence[Tracer]
-    ) -> Iterator[tuple[Tracer, str]]:
+    ) -> Iterator[tuple[Tracer, Failure]]:
         if self.enters(equation):
             return
         for value, result in zip(equation.outputs, results):
@@ -94,17 +95,17 @@ class NanWatcher(Watcher):
                 origins = self._trace(equation, operands, result)
                 found = _greatest(origins.numbers)
                 for number in sorted(origins.possible):
-                    yield ne_p(found, like(found, number)), self._messages[number]
+                    yield ne_p(found, like(found, number)), self._failures[number]
             else:  # Most calls are one equation, which needs no origins.
                 excuses = [eq_p(result, result), *_nans_in(equation, operands, result)]
-                yield functools.reduce(or_p, excuses), self._messages[self._number(equation)]
+                yield functools.reduce(or_p, excuses), self._failures[self._number(equation)]
 
     def _number(self, equation: Equation) -> int:
-        """Equations with the same message share a number, and so a check."""
-        message = self.describe(equation, "made a NaN", _HINT)
-        number = self._numbers.setdefault(message, len(self._messages))
-        if number == len(self._messages):
-            self._messages.append(message)
+        """Equations with the same failure share a number, and so a check."""
+        failure = self.describe(equation, "made a NaN", _HINT)
+        number = self._numbers.setdefault(failure, len(self._failures))
+        if number == len(self._failures):
+            self._failures.append(failure)
         return number
 
     def _trace(self, equation: Equation, operands: Sequence[Tracer], result: Tracer) -> _Origins:

@@ -18,27 +18,36 @@ from sgraph.primitives.selection import ne_p, select_p
 from sgraph.stablehlo.builder import Builder, Value
 
 check_p = builtin("check", effectful=True)
-"""Fails unless its operand is true throughout. Nothing uses its result, which is that operand."""
+"""Fails unless its operand is true throughout, and reports its equation's location. Nothing uses
+its result, which is that operand."""
 
 
 def check(
     values: Sequence[Tracer], holds: Tracer, message: str, location: Location | None
 ) -> list[Tracer]:
     """`values`, tied to a check that the bool array `holds` is true throughout."""
-    place = f"\n  at {location.describe()}" if location else ""
-    return tie(values, [check_p(holds, message=message + place)])
+    return tie(values, [check_at(holds, message, location)])
+
+
+def check_at(holds: Tracer, message: str, location: Location | None, hint: str = "") -> Tracer:
+    """The effect of that check. An artifact keeps `message` as it is, so it names no file."""
+    effect = check_p(holds, message=message, hint=hint) if hint else check_p(holds, message=message)
+    effect.location = location
+    return effect
 
 
 @registry.abstract_eval.register(check_p)
-def _check_type(holds: TensorType, *, message: str) -> TensorType:
+def _check_type(holds: TensorType, *, message: str, hint: str = "") -> TensorType:
     if holds.dtype != dtypes.BOOL:
         raise TypeMismatchError(f"check: expected a bool predicate, got {holds}")
     return holds
 
 
 @registry.lowering.register(check_p)
-def _lower_check(builder: Builder, out: TensorType, holds: Value, *, message: str) -> Value:
-    number = builder.failure_number(message)
+def _lower_check(
+    builder: Builder, out: TensorType, holds: Value, *, message: str, hint: str = ""
+) -> Value:
+    number = builder.failure_number(message, hint)
 
     def keep_first_failure(holds: Tracer, status: Tracer) -> Tracer:
         unchanged = or_p(
@@ -51,6 +60,6 @@ def _lower_check(builder: Builder, out: TensorType, holds: Value, *, message: st
 
 
 define_elementwise_batching(check_p)
-registry.masking[check_p] = lambda active, holds, *, message: check_p(
-    or_p(holds, broadcast(not_p(active), holds.shape)), message=message
+registry.masking[check_p] = lambda active, holds, **params: check_p(
+    or_p(holds, broadcast(not_p(active), holds.shape)), **params
 )

@@ -102,7 +102,7 @@ def compile_graph(
             lowered.stablehlo,
             parameters,
             {**(job.xla_flags() if job else {}), **(xla_flags or {})},
-            lowered.failures and list(map(printable, lowered.failures)),
+            lowered.failures and [printable(f.with_source_reference()) for f in lowered.failures],
             deterministic,
             _facts(lowered, target),
         )

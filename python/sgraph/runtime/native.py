@@ -3,6 +3,7 @@
 import functools
 
 from sgraph.core import dtypes, errors
+from sgraph.core.failure import expand_source_references
 from sgraph.core.types import TensorType, tensor_type
 from sgraph.runtime import _pjrt
 
@@ -20,7 +21,7 @@ _ERRORS = (
     errors.FormatError,
 )
 
-_pjrt.make_error = lambda code, message: _ERRORS[code](message)
+_pjrt.make_error = lambda code, message: _ERRORS[code](expand_source_references(message))
 
 
 @functools.cache

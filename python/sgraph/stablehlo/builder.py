@@ -11,6 +11,7 @@ from sgraph.core.axes import Axes
 from sgraph.core.constant import Constant, device_array_classes
 from sgraph.core.dtypes import Scalar
 from sgraph.core.errors import RuleError
+from sgraph.core.failure import Failure
 from sgraph.core.graph import Graph
 from sgraph.core.location import Location, interpreter
 from sgraph.core.trace import trace_flat
@@ -56,15 +57,19 @@ class Module:
         self.options = options
         self.functions: dict[Graph, Function] = {}
         self.locations: dict[Location | None, str] = {None: ""}
-        self.failures: dict[str, int] = {}
-        """The number, from 1, of each run-time check's message."""
+        self.places: dict[str, Location | None] = {"": None}
+        """The inverse of `locations`."""
+        self.failures: dict[Failure, int] = {}
+        """The number, from 1, of each run-time check's failure."""
         self.foreign_calls: set[str] = set()
         self.labels: list[str] = []
         self.waits = False
 
     def location(self, location: Location | None) -> str:
         """The suffix that gives an operation this location."""
-        return self.locations.setdefault(location, f" loc(#loc{len(self.locations)})")
+        suffix = self.locations.setdefault(location, f" loc(#loc{len(self.locations)})")
+        self.places[suffix] = location
+        return suffix
 
     def function(self, graph: Graph) -> Function:
         """The function for `graph`, which is written once however often it is called."""
@@ -297,10 +302,11 @@ class Builder:
             self.status = [results.pop()]
         return results
 
-    def failure_number(self, message: str) -> int:
-        """The status that stands for `message`."""
-        failures = self._function.module.failures
-        return failures.setdefault(message, len(failures) + 1)
+    def failure_number(self, message: str, hint: str = "") -> int:
+        """The status that stands for `message`, at the location of the equation being lowered."""
+        module = self._function.module
+        failure = Failure(message, module.places[self._location], hint)
+        return module.failures.setdefault(failure, len(module.failures) + 1)
 
     def expand(
         self, function: Callable[..., Tracer | Sequence[Tracer]], *operands: Value

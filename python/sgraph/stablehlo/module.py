@@ -4,12 +4,14 @@ import collections
 import dataclasses
 import functools
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from sgraph.core.axes import Axes, count
 from sgraph.core.constant import Constant
+from sgraph.core.failure import Failure
 from sgraph.core.graph import Graph
 from sgraph.core.graph_builder import PausedCollector
+from sgraph.core.location import Location
 from sgraph.core.types import TensorType
 from sgraph.stablehlo import text
 from sgraph.stablehlo.builder import Function, Module
@@ -23,7 +25,7 @@ class Lowered:
     stablehlo: str
     constants: list[Constant]
     """The values of the parameters that follow the graph's inputs."""
-    failures: list[str] | None
+    failures: list[Failure] | None
     """If the module has effects, its last result is a status: 0, or from 1 an index into these."""
     foreign_calls: list[str]
     """The names of the FFI handlers that it calls; "sgraph.print" if it prints."""
@@ -34,6 +36,13 @@ class Lowered:
     spans_processes: bool
     """Whether the plugin compiles it for the devices of all processes."""
     _code: list[tuple[str, str]] = dataclasses.field(repr=False)
+    _locations: list[Location | None] = dataclasses.field(repr=False)
+
+    def detached_stablehlo(self) -> str:
+        """The text as an artifact keeps it: its locations have no folders."""
+        end = len(self.stablehlo) - len(_location_table(self._locations))
+        detached = [place and place.detached() for place in self._locations]
+        return self.stablehlo[:end] + _location_table(detached)
 
     # These are made on demand, since `sg.lower` needs none of them.
     @functools.cached_property
@@ -53,6 +62,14 @@ class Lowered:
 
         code = "\0".join(itertools.chain.from_iterable(self._code))
         return hashlib.sha256(code.encode(errors="backslashreplace")).hexdigest()
+
+
+def _location_table(locations: Iterable[Location | None]) -> str:
+    return "".join(
+        f"#loc{number} = loc({text.string(place.file)}:{place.line}:{place.column})\n"
+        for number, place in enumerate(locations)
+        if place
+    )
 
 
 def _aliases(graph: Graph, donated: Collection[int]) -> dict[int, str]:
@@ -87,15 +104,9 @@ def lower_module(
         for function in module.functions.values():
             lines += function.lines()
             code += function.code
-        lines.append("}")
-        for number, place in enumerate(module.locations):
-            if place:
-                lines.append(
-                    f"#loc{number} = loc({text.string(place.file)}:{place.line}:{place.column})"
-                )
         module.functions.clear()
         return Lowered(
-            "\n".join([*lines, ""]),
+            "\n".join([*lines, "}", _location_table(module.locations)]),
             [constant for constant, _ in main.constants.values()],
             list(module.failures) if graph.effectful else None,
             sorted(module.foreign_calls),
@@ -103,4 +114,5 @@ def lower_module(
             module.waits,
             spans_processes,
             code,
+            list(module.locations),
         )
