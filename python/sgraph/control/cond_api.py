@@ -8,7 +8,7 @@ from sgraph.control.cond_primitive import choose
 from sgraph.control.type_unification import agree, check_takes, conform, scalar
 from sgraph.core import dtypes, tree
 from sgraph.core.dtypes import Kind
-from sgraph.core.errors import ArgumentError
+from sgraph.core.errors import ArgumentError, OutOfRangeError
 from sgraph.core.trace import (
     argument_names,
     close_together,
@@ -17,9 +17,12 @@ from sgraph.core.trace import (
     run_body,
 )
 from sgraph.core.tracer import Tracer
-from sgraph.core.values import as_tracer, convert, widen
+from sgraph.core.values import as_tracer, convert, full_p, widen
+from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.creation import like
-from sgraph.primitives.piecewise import max_p, min_p
+from sgraph.primitives.index_windows import clamped
+from sgraph.primitives.preconditions import require_range
+from sgraph.primitives.selection import lt_p, select_p
 
 _OPERANDS = (
     "Each branch is a function of the operands that follow the branches. To choose between values, "
@@ -69,16 +72,36 @@ def cond(
     )
 
 
-def switch(index: Any, fns: Sequence[Callable[..., Any]], *operands: Any) -> Any:
-    """`fns[index](*operands)`, as in `cond`. An index that is out of range is clamped."""
+def _checked_index(index: Tracer, count: int) -> Tracer:
+    """`index` into a list of `count` items, counted from the start."""
+    message = (
+        f"switch: the index is out of range for {count} functions: expected -{count} <= index < "
+        f'{count}. To clamp it on purpose, pass mode="clip".'
+    )
+    if index.primitive is full_p and not -count <= index.params["value"] < count:
+        raise OutOfRangeError(message.replace("the index", f"the index {index.params['value']}"))
+    index = require_range(index, -count, count - 1, message)
+    return select_p(lt_p(index, like(index, 0)), add_p(index, like(index, count)), index)
+
+
+def switch(
+    index: Any, fns: Sequence[Callable[..., Any]], *operands: Any, mode: str | None = None
+) -> Any:
+    """`fns[index](*operands)`, as in `cond`. A negative index counts from the end.
+
+    An index that is out of range is an error. With `mode="clip"` it is clamped as in JAX, so that
+    any negative one chooses the first function.
+    """
     if not isinstance(fns, Sequence) or not fns:
         raise ArgumentError(f"switch: expected a list of at least one function, got {fns!r}")
+    if mode is not None and not (isinstance(mode, str) and mode in ("raise", "clip")):
+        raise ArgumentError(f'switch: expected the mode None, "raise" or "clip", got {mode!r}')
     wide = widen(scalar(index, "switch", "the index", Kind.BOOL, Kind.INT))
     wide = wide if wide.dtype.itemsize >= 4 else convert(wide, dtypes.I32)
-    clamped = min_p(max_p(wide, like(wide, 0)), like(wide, len(fns) - 1))
+    wide = wide if mode == "clip" else _checked_index(wide, len(fns))
     return _branch(
         "switch",
-        convert(clamped, dtypes.I32),
+        convert(clamped(wide, len(fns) - 1), dtypes.I32),
         {f"fns[{i}]": fn for i, fn in enumerate(fns)},
         operands,
     )

@@ -13,16 +13,28 @@ def test_cond_takes_trees_and_captures():
     assert [float(function(p, 2.0, 3.0)["y"]) for p in (True, False, 5, 0)] == [6, -2, 6, -2]
 
 
+BRANCHES = [lambda: 10, lambda: 20, lambda: 30]
+
+
 @pytest.mark.parametrize("dtype", ["int8", "uint8", "int64", "uint64"])
-def test_switch_clamps_its_index(dtype):
-    function = sg.jit(lambda i: sg.switch(i, [lambda: 10, lambda: 20, lambda: 30]))
+def test_switch_indexes_like_a_list_unless_it_is_asked_to_clamp(dtype):
+    plain = sg.jit(lambda i: sg.switch(i, BRANCHES))
+    clamping = sg.jit(lambda i: sg.switch(i, BRANCHES, mode="clip"))
     limits = numpy.iinfo(dtype)
-    assert [int(function(numpy.array(i, dtype))) for i in (limits.min, 1, 2, limits.max)] == [
-        10,
-        20,
-        30,
-        30,
-    ]
+    for i in {max(limits.min, i) for i in (limits.min, -4, -3, -1, 1, 2, 3, limits.max)}:
+        assert int(clamping(numpy.array(i, dtype))) == BRANCHES[min(max(i, 0), 2)]()
+        if -3 <= i < 3:
+            assert int(plain(numpy.array(i, dtype))) == BRANCHES[i]()
+        else:
+            with pytest.raises(sg.CheckError, match=r'(?s)3 functions.*"clip".*cond_api_test.py'):
+                plain(numpy.array(i, dtype)).wait()
+
+
+def test_switch_refuses_a_literal_out_of_range_and_an_unknown_mode():
+    with pytest.raises(sg.OutOfRangeError, match="the index 7 is out of range"):
+        sg.trace(lambda: sg.switch(7, BRANCHES))
+    with pytest.raises(sg.ArgumentError, match="expected the mode"):
+        sg.trace(lambda: sg.switch(0, BRANCHES, mode="wrap"))
 
 
 def test_work_written_in_a_branch_stays_there():

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from sgraph.control import loop_invariants
-from sgraph.control.cond_primitive import INDEX
-from sgraph.control.loop_primitives import Loop, loop_rule
+from sgraph.control.cond_primitive import INDEX, choose
+from sgraph.control.loop_primitives import Loop, loop_rule, surely_starts
 from sgraph.control.loop_residuals import with_fewer_residuals
 from sgraph.core import dtypes, registry
 from sgraph.core.call import replay
@@ -16,9 +16,11 @@ from sgraph.core.types import TensorType, tensor_type
 from sgraph.core.values import convert, full, tie, zeros
 from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.derivatives import Operand, Tangent, instantiate, is_linear, known
+from sgraph.primitives.piecewise import min_p
+from sgraph.primitives.preconditions import has_preconditions
 from sgraph.transforms.backward import transpose_graph
 from sgraph.transforms.forward import has_tangent, jvp_graph
-from sgraph.transforms.interpreter import without_effects
+from sgraph.transforms.interpreter import trace_groups, without_effects
 from sgraph.transforms.masks import Mask, compact, merge, partition, pick, present, split, spread
 from sgraph.transforms.partial_eval import Split, separate, split_graph, unused_mark
 from sgraph.transforms.zeros import zero_outputs
@@ -81,6 +83,16 @@ def _invariant_residuals(halves: Split, consts: Values) -> list[Tracer | None]:
     return [None if x.depends & mark else x for x in separate(residuals, mark)[0]]
 
 
+def _invariants_if_it_starts(halves: Split, consts: Values, steps: Tracer) -> Values:
+    """The invariant residuals, whose preconditions need not hold if the loop takes no step."""
+    name = f"{halves.known.name}_invariants"
+    once = trace_groups(name, lambda c: compact(_invariant_residuals(halves, c)), consts)
+    if not has_preconditions(once):
+        return replay(once, consts)
+    never = trace_groups(name, lambda _: list(map(zeros, once.out_types)), consts)
+    return choose(min_p(steps, full(1, INDEX)), [never, once], consts)
+
+
 def _depends_on(loop: Loop, unknown: Mask, steps: Sequence[bool]) -> bool:
     """Whether the number of steps is unknown."""
     return any(split_graph(loop.cond, unknown).out_unknown if loop.cond else steps)
@@ -134,6 +146,8 @@ def _loop_partial_eval(loop: Loop, operands: Sequence[Tracer], flags: Mask) -> V
         return merge(out_unknown, results, pick(out_unknown, again.bind(steps, *groups)[0]))
 
     shared = compact(invariant)
+    if shared and not surely_starts(steps) and has_preconditions(halves.known):
+        shared = _invariants_if_it_starts(halves, consts, *steps, *count)
     stacked = iter(stacks)
     per_step = [
         next(stacked) if x is None else x for x, once in zip(from_xs, invariant) if once is None

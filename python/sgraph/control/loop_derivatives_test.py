@@ -118,3 +118,14 @@ def test_a_very_long_loop_sums_a_gradient_in_double_precision():
     gradient = sg.grad(lambda w, xs: sg.scan(lambda c, x: (c, w * x), 0, xs)[1].sum())
     xs = numpy.full(10**6, 0.1, "float32")
     numpy.testing.assert_allclose(run(gradient, xs[0], xs), xs.sum(dtype="float64"), 1e-7)
+
+
+def test_a_loop_that_takes_no_step_checks_no_index():
+    def total(x, k, steps):
+        return sg.fori_loop(0, steps, lambda _, y: np.sin(y) * x[k], x[0], max_steps=4)
+
+    gradient, x = sg.jit(sg.grad(total)), numpy.array([0.5, 2.0])
+    assert gradient(x, 7, 0).numpy().tolist() == [1, 0]
+    numpy.testing.assert_allclose(gradient(x, 1, 1), [2 * numpy.cos(0.5), numpy.sin(0.5)])
+    with pytest.raises(sg.CheckError, match="out of range"):
+        gradient(x, 7, 1).wait()

@@ -6,6 +6,7 @@ import sgraph.numpy as np
 from sgraph import debug
 
 X, ONE, ZERO = numpy.float32([4, 1, 9]), numpy.float32(1), numpy.float32(0)
+PROMISE = "promise_in_bounds"
 
 
 def fails(pattern, fn, *args, **kwargs):
@@ -135,10 +136,10 @@ def test_a_graphs_nan_argument():
 @pytest.mark.parametrize(
     ("fn", "name"),
     [
-        (lambda x, i: x[i], "gather"),
-        (lambda x, i: x.at[i].add(1), "scatter"),
-        (lambda x, i: np.take(x, np.stack([i * 0, i])), "gather"),
-        (sg.grad(lambda x, i: x[i]), "scatter"),
+        (lambda x, i: x.at[i].get(mode=PROMISE), "gather"),
+        (lambda x, i: x.at[i].add(1, mode=PROMISE), "scatter"),
+        (lambda x, i: np.take(x, np.stack([i * 0, i]), mode=PROMISE), "gather"),
+        (sg.grad(lambda x, i: x.at[i].get(mode=PROMISE)), "scatter"),
     ],
 )
 def test_indices(fn, name):
@@ -168,7 +169,7 @@ def test_division(fn):
 
 def test_check_all_reports_the_first_fault():
     def f(x, i, n):
-        return root(x)[i], 1 // n, np.log(x - 2)
+        return root(x).at[i].get(mode=PROMISE), 1 // n, np.log(x - 2)
 
     checked = debug.check_all(f)
     fails("^sqrt", checked, -X, 5, 0)

@@ -59,7 +59,7 @@ def _run_tile(schedule: _Schedule, words: Tracer) -> Tracer:
         m0, m1, m2, m3 = masks[:, :, None]
         # The whole block is computed before any of it is written to the table that it reads.
         values = barrier(m0 ^ (m1 & a) ^ ((m2 ^ (m3 & a)) & b), materialize=True)
-        return dynamic_update_slice_in_dim(table, values, start), None
+        return dynamic_update_slice_in_dim(table, values, start, mode="clip"), None
 
     table = np.pad(words, [(0, schedule.rows - len(words)), (0, 0)])
     table, _ = scan(run_block, table, (schedule.starts, schedule.operands, schedule.masks))

@@ -11,7 +11,14 @@ from sgraph.core.errors import ArgumentError, OutOfRangeError, TracerError, Type
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape, TensorType, as_integer, tensor_type
 from sgraph.core.values import constant, zeros
-from sgraph.ops.index_operands import check_position, index_operand, integers, known_values, resolve
+from sgraph.ops.index_operands import (
+    Bounds,
+    check_position,
+    index_operand,
+    integers,
+    known_values,
+    resolve,
+)
 from sgraph.ops.operands import broadcast_shape
 from sgraph.primitives.layout import broadcast_to
 
@@ -143,8 +150,8 @@ def _add_mask(selection: Selection, mask: Tracer, x: TensorType, axis: int) -> N
         selection.add_array(size, constant(positions))
 
 
-def select(x: TensorType, items: list[Any], checked: bool = True) -> Selection:
-    """What the `items` from `expand` select. If `checked`, a known index must be in range."""
+def select(x: TensorType, items: list[Any], bounds: Bounds) -> Selection:
+    """What the `items` from `expand` select."""
     selection, axis = Selection(), 0
     advanced: list[int] = []
     for number, item in enumerate(items):
@@ -160,12 +167,14 @@ def select(x: TensorType, items: list[Any], checked: bool = True) -> Selection:
             selection.place = len(selection.others) if adjacent else 0
             if is_mask(item):
                 _add_mask(selection, item, x, axis)
-            elif isinstance(item, int) and (checked or -x.shape[axis] <= item < x.shape[axis]):
+            elif isinstance(item, int) and (
+                bounds.checked or -x.shape[axis] <= item < x.shape[axis]
+            ):
                 check_position(item, x, axis)
                 position = item % x.shape[axis]
                 selection.add_range(x.shape[axis], range(position, position + 1))
             else:
-                index = resolve(integers(item, "indexing"), x, axis, checked)
+                index = resolve(integers(item, "indexing"), x, axis, bounds)
                 selection.add_array(x.shape[axis], index)
         axis += axes_used(item)
     if len(selection.indices) > 1:

@@ -6,7 +6,7 @@ from typing import Any
 from sgraph.core.tracer import Tracer
 from sgraph.numpy.index_parsing import expand, select
 from sgraph.ops.gather_scatter import read
-from sgraph.ops.index_operands import bounds_of
+from sgraph.ops.index_operands import read_bounds
 from sgraph.ops.operands import ArrayLike, keeps_weak
 from sgraph.primitives.layout import reshape, rev, transpose
 from sgraph.primitives.slicing import slice_array
@@ -30,8 +30,8 @@ def box(x: Tracer, ranges: Sequence[range]) -> Tracer:
 def getitem(
     x: Tracer, index: Any, mode: str | None = None, fill_value: ArrayLike | None = None
 ) -> Tracer:
-    bounds = bounds_of(mode, reading=True)
-    selection = select(x.type, expand(x.type, index), bounds.checked)
+    bounds = read_bounds(mode, fill_value)
+    selection = select(x.type, expand(x.type, index), bounds)
     x = box(reshape(x, selection.source), [ascending(taken) for taken in selection.ranges])
     x = rev(x, backward_axes(selection.ranges))
     if not selection.indices:

@@ -72,11 +72,40 @@ def test_a_static_index_out_of_range_is_an_index_error(index):
         np.zeros((2, 3))[0, index]
 
 
-def test_run_time_indices_wrap_and_then_clamp():
-    x, i = I([1.0, 2.0, 3.0]), I([-1, -3, -4, 3])
-    assert run(getitem, x, i).tolist() == [3, 1, 1, 3]
-    assert run(sg.grad(lambda x, i: x[i].sum()), x, i).tolist() == [2, 0, 2]
-    assert run(getitem, x, 2**32) == 3
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int32", "int64", "uint64"])
+def test_a_run_time_index_is_in_range_or_fails(dtype):
+    x, limits = I([1.0, 2.0, 3.0]), numpy.iinfo(dtype)
+    read, gradient = sg.jit(getitem), sg.jit(sg.grad(lambda x, i: x[i].sum()))
+    for index in {max(limits.min, i) for i in (limits.min, -4, -3, -1, 0, 2, 3, limits.max)}:
+        i = I([1, index], dtype)
+        if -3 <= index < 3:
+            assert read(x, i).numpy().tolist() == x[i].tolist()
+            assert gradient(x, i).numpy().tolist() == numpy.eye(3)[i].sum(0).tolist()
+            continue
+        for function in (read, gradient):
+            with pytest.raises(sg.CheckError, match=r'(?s)axis 0 of f64.3.*"clip".*indexing_test'):
+                function(x, i).wait()
+
+
+def test_each_axis_is_checked_and_a_python_int_is_not_narrowed_first():
+    read, x = sg.jit(lambda x, i, j: x[i, :, j]), numpy.zeros((2, 3, 4))
+    for i, j, axis in [(2, 0, 0), (0, 4, 2), (2**32, 0, 0)]:
+        with pytest.raises(sg.CheckError, match=f"axis {axis} of"):
+            read(x, i, j).wait()
+
+
+def test_a_count_past_the_end_raises_while_tracing():
+    with pytest.raises(sg.OutOfRangeError, match="index 4 is out of range"):
+        sg.trace(lambda x: x[np.arange(5)], sg.f32[3])
+
+
+def test_a_mode_clamps_or_fills_on_purpose():
+    def apply(x, i):
+        modes = [{"mode": "clip"}, {"mode": "promise_in_bounds"}, {"fill_value": 0}]
+        return [x.at[i].get(**mode) for mode in modes]
+
+    got = [y.tolist() for y in run(apply, I([1.0, 2.0, 3.0]), I([-1, -3, -4, 3]))]
+    assert got == [[3, 1, 1, 3], [3, 1, 1, 3], [3, 1, 0, 0]]
 
 
 def test_repeated_indices_add_up_in_the_gradient():

@@ -14,7 +14,7 @@ from sgraph.numpy.indexing import getitem
 from sgraph.numpy.shapes import ravel
 from sgraph.numpy.updates import Indexed
 from sgraph.ops import elementwise as ops
-from sgraph.ops.index_operands import check_known_below, integers, limited, resolve, wrapped
+from sgraph.ops.index_operands import Bounds, check_known_below, integers, limited, resolve, wrapped
 from sgraph.ops.operands import (
     ArrayLike,
     as_sequence,
@@ -28,6 +28,7 @@ from sgraph.ops.operands import (
 from sgraph.primitives.gather import gather
 from sgraph.primitives.index_windows import index_dtype, positions
 from sgraph.primitives.layout import broadcast_to, reshape
+from sgraph.primitives.preconditions import require_range
 from sgraph.primitives.slicing import concatenate
 
 
@@ -39,7 +40,7 @@ def along(a: Tracer, axis: int | None) -> tuple[Tracer, int]:
 
 
 def _by_mode(value: ArrayLike, size: int, mode: str, name: str) -> Tracer:
-    """Indices that never count from the end. With "raise", they may still be out of range."""
+    """Indices that never count from the end."""
     index = integers(value, name)
     if mode == "wrap":
         return wrapped(index, size)
@@ -48,7 +49,11 @@ def _by_mode(value: ArrayLike, size: int, mode: str, name: str) -> Tracer:
     if mode != "raise":
         raise ArgumentError(f'{name}: expected the mode "raise", "wrap" or "clip", got {mode!r}')
     check_known_below(index, size, name)
-    return index
+    message = (
+        f"{name}: an index is out of range: expected 0 <= index < {size}. To allow it on purpose, "
+        'pass mode="clip" or mode="wrap".'
+    )
+    return require_range(index, 0, size - 1, message)
 
 
 @keeps_weak
@@ -64,8 +69,8 @@ def take(
 ) -> Tracer:
     """The elements at `indices` along `axis`; by default, of the flattened array.
 
-    `mode` is NumPy's "wrap" or "clip", or "fill" to read `fill_value` out of range. By default a
-    run-time index is clamped, where NumPy raises and JAX fills.
+    `mode` is NumPy's "wrap" or "clip", or "fill" to read `fill_value` out of range. By default
+    such an index is an error.
     """
     a, axis = along(a, axis)
     index = integers(indices, "take")
@@ -127,10 +132,7 @@ def put_along_axis(
 
 
 def choose(a: ArrayLike, choices: Sequence[ArrayLike], *, mode: str = "raise") -> Tracer:
-    """For each element of `a`, the matching element of `choices[a]`.
-
-    With "raise", an index that is not known when tracing is clamped.
-    """
+    """For each element of `a`, the matching element of `choices[a]`."""
     options, weak = promote("choose", as_sequence(choices, "choose"))
     selector = operand(a, "choose")
     selector = convert(selector, dtypes.I32) if selector.dtype == dtypes.BOOL else selector
@@ -186,7 +188,7 @@ def unravel_index(indices: ArrayLike, shape: ShapeLike, order: str = "C") -> tup
     """
     name, sizes = "unravel_index", TensorType(bool, shape).shape
     size, flat = math.prod(sizes), integers(indices, name)
-    flat = resolve(flat, TensorType(bool, size), 0, checked=True)
+    flat = resolve(flat, TensorType(bool, size), 0, Bounds(clamp=True, checked=True))
     flat = convert(limited(flat, max(size - 1, 0)), _flat_dtype(sizes, [operand(indices, name)]))
     results = {}
     for axis in _fastest_first(sizes, order, name):

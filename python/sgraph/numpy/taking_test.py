@@ -1,6 +1,8 @@
 import numpy
+import pytest
 import torch
 
+import sgraph as sg
 from sgraph.numpy import taking
 from tests.op_table import A, Op, case, table_test
 from tests.oracles import run
@@ -95,10 +97,29 @@ test_op = table_test(
 )
 
 
-def test_run_time_indices_out_of_range():
+def test_a_mode_allows_indices_out_of_range():
     def apply(i):
-        filled = taking.take([1.0, 2.0], i, mode="fill", fill_value=0)
-        return filled, *taking.unravel_index(i, (2, 3)), taking.ravel_multi_index((i, i), (2, 3))
+        taken = [taking.take([1, 2], i, mode=mode) for mode in ("clip", "wrap")]
+        chosen = [taking.choose(i, [1, 2], mode=mode) for mode in ("clip", "wrap")]
+        return *taken, *chosen, taking.take([1, 2], i, mode="fill", fill_value=0)
 
     got = [y.tolist() for y in run(apply, I([-1, 2**40]))]
-    assert got == [[2, 0], [1, 1], [2, 2], [0, 5]]
+    assert got == [[1, 2], [2, 1], [1, 2], [2, 1], [2, 0]]
+
+
+@pytest.mark.parametrize(
+    ("function", "outside"),
+    [
+        (lambda x, i: taking.take(x, i), [-3, 2]),
+        (lambda x, i: taking.take(x, i, mode="raise"), [-3, 2]),
+        (lambda x, i: taking.take_along_axis(x, i, 0), [-3, 2]),
+        (lambda x, i: taking.put_along_axis(x, i, 0, 0), [-3, 2]),
+        (lambda x, i: taking.choose(i, list(x)), [-1, 2]),
+    ],
+)
+def test_a_run_time_index_out_of_range_fails(function, outside):
+    apply, x = sg.jit(function), I([1.0, 2.0])
+    apply(x, I([0, 1])).wait()
+    for index in outside:
+        with pytest.raises(sg.CheckError, match=r'(?s)out of range.*mode="clip".*taking_test.py'):
+            apply(x, I([0, index])).wait()

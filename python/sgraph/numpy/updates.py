@@ -12,7 +12,7 @@ from sgraph.core.values import convert, full, widen
 from sgraph.numpy import arithmetic
 from sgraph.numpy.index_parsing import Selection, axes_used, check_mask, expand, is_mask, select
 from sgraph.numpy.indexing import ascending, backward_axes, box, getitem
-from sgraph.ops.index_operands import Bounds, bounds_of, known_values
+from sgraph.ops.index_operands import Bounds, known_values, write_bounds
 from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
 from sgraph.primitives.broadcast import broadcast
 from sgraph.primitives.creation import like
@@ -87,7 +87,7 @@ def _write(
     if starts:
         axes = sorted(starts)
         indices, sizes = [starts[axis] for axis in axes], [window[axis] for axis in axes]
-        flags = {"unique": unique, **bounds._asdict()}
+        flags = {"unique": unique, **bounds.params}
         part = scatter(part, values, indices, axes, sizes, combine=combine, **flags)
     else:
         part = combiner(combine)(part, values)
@@ -104,7 +104,7 @@ def _update(
     items = expand(x.type, index)
     place = next((i for i, item in enumerate(items) if _is_traced_mask(item)), None)
     if place is None:
-        return _write(x, select(x.type, items, bounds.checked), values, combine, bounds, unique)
+        return _write(x, select(x.type, items, bounds), values, combine, bounds, unique)
 
     # How many elements the mask picks is unknown: update them all, and then choose.
     before, mask, after = items[:place], items[place], items[place + 1 :]
@@ -118,7 +118,7 @@ def _update(
             f"{mask.describe()}; got values of {values.type}. Use np.where(mask, new, x), or the "
             "index np.nonzero(mask, size=n)."
         )
-    selection = select(x.type, [*before, *[slice(None)] * mask.ndim, *after], bounds.checked)
+    selection = select(x.type, [*before, *[slice(None)] * mask.ndim, *after], bounds)
     updated = _write(x, selection, values, combine, bounds, unique)
     return select_p(broadcast(mask, x.shape, range(axis, axis + mask.ndim)), updated, x)
 
@@ -134,7 +134,7 @@ def _method(name: str, update: Callable[..., Tracer], doc: str, least: Kind = Ki
         unique_indices: bool = False,
         indices_are_sorted: bool = False,
     ) -> Tracer:
-        x, index, bounds, weak = self.array, self.index, bounds_of(mode, reading=False), False
+        x, index, bounds, weak = self.array, self.index, write_bounds(mode), False
         if x.weak:
             (x, values), weak = promote(name, (x, values), least)
         x = convert(widen(x), dtypes.lift(x.dtype, least))
@@ -174,9 +174,9 @@ class Indexed:
     dtype cannot hold, such as floats for integers, raise. A traced mask works if all the elements
     that it picks get the same value.
 
-    Each method takes `mode`, for an index out of range. By default one that is known when tracing
-    raises, and others clamp on read and drop on write. "clip" always clamps; "drop" and "fill" drop
-    the update, or read `fill_value`. `unique_indices` promises that no index repeats.
+    Each method takes `mode`, for an index out of range, which by default is an error. "clip" clamps
+    it; "drop" and "fill" drop the update, or read `fill_value`. "promise_in_bounds" leaves out the
+    run-time check, and `unique_indices` promises that no index repeats.
     """
 
     __slots__ = ("array", "index")

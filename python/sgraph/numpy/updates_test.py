@@ -53,7 +53,7 @@ test_op = table_test(
 def test_modes():
     def apply(x, i):
         return [
-            x.at[i].set(9),
+            x.at[i].set(9, mode="drop"),
             x.at[i].add(10, mode="clip"),
             x.at[[0, 7]].set(9, mode="drop"),
             x.at[7].set(9, mode="drop"),
@@ -64,6 +64,14 @@ def test_modes():
 
     got = [y.tolist() for y in run(apply, I([1, 2, 3], "int8"), I([-2, 3, -4]))]
     assert got == [[1, 9, 3], [11, 12, 13], [9, 2, 3], [1, 2, 3], [2, 0, 0], [-128], 3]
+
+
+@pytest.mark.parametrize("method", ["set", "add", "subtract", "mul", "divide", "power", "max"])
+def test_an_update_out_of_range_fails(method):
+    update = sg.jit(lambda x, i: getattr(x.at[i, ::2], method)(2.0))
+    update(numpy.ones((3, 3)), I([-3, 2])).wait()
+    with pytest.raises(sg.CheckError, match=r'(?s)axis 0 of f64.3,3.*"drop".*updates_test.py'):
+        update(numpy.ones((3, 3)), I([0, 3])).wait()
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,9 @@ from sgraph.ops.index_operands import (
     default_fill,
     integers,
     known_values,
+    read_bounds,
     resolve,
+    write_bounds,
 )
 from sgraph.ops.operands import (
     ArrayLike,
@@ -33,7 +35,7 @@ Axes = int | Sequence[int] | None
 
 
 def _locate(
-    name: str, x: Tracer, indices: Any, axes: Axes, sizes: Sequence[int] | None, checked: bool
+    name: str, x: Tracer, indices: Any, axes: Axes, sizes: Sequence[int] | None, bounds: Bounds
 ) -> tuple[list[Tracer], Shape, Shape | None]:
     """The indices, axes and sizes as the primitives take them."""
     items = indices if isinstance(indices, tuple) else (indices,)
@@ -45,7 +47,7 @@ def _locate(
             f"{len(items)} indices and {len(lengths)} sizes"
         )
     starts = [
-        resolve(integers(item, name), x.type, axis, checked, length)
+        resolve(integers(item, name), x.type, axis, bounds, length)
         for item, axis, length in zip(items, places, lengths)
     ]
     return broadcast_together(name, starts), places, None if sizes is None else lengths
@@ -60,7 +62,7 @@ def read(
     fill_value: ArrayLike | None = None,
 ) -> Tracer:
     """A gather, with `fill_value` for the windows that it leaves out."""
-    result = gathering.gather(x, indices, axes, sizes, **bounds._asdict())
+    result = gathering.gather(x, indices, axes, sizes, **bounds.params)
     if bounds.clamp:
         return result
     fill = cast(default_fill(x.dtype) if fill_value is None else fill_value, x.dtype, "fill_value")
@@ -88,12 +90,13 @@ def gather(
       indices: integers, or a tuple of such arrays that broadcast. Negative ones count from the end.
       axes: the axis that each array indexes; by default, the leading ones.
       sizes: if given, each index starts a window of this size, and the result keeps its axis.
-      mode: for an index out of range. By default it raises if it is known when tracing, and else
-        is clamped. "clip" always clamps, and "fill" reads `fill_value`.
-      fill_value: by default NaN, the least signed or greatest unsigned integer, or True.
+      mode: for an index out of range, which by default is an error. "clip" clamps it, and "fill"
+        reads `fill_value`. "promise_in_bounds" leaves out the run-time check.
+      fill_value: implies "fill". By default NaN, the least signed or greatest unsigned integer, or
+        True.
     """
-    bounds = bounds_of(mode, reading=True)
-    return read(x, *_locate("gather", x, indices, axes, sizes, bounds.checked), bounds, fill_value)
+    bounds = read_bounds(mode, fill_value)
+    return read(x, *_locate("gather", x, indices, axes, sizes, bounds), bounds, fill_value)
 
 
 def scatter(
@@ -117,25 +120,29 @@ def scatter(
       sizes: as in `gather`.
       combine: "set", "add", "mul", "min" or "max". All the updates to a repeated index take part.
         With "set", the last wins on a CPU; when differentiated, on every backend.
-      mode: for an index out of range. By default it raises if it is known when tracing, and else
-        its update is dropped. "drop" always drops, and "clip" clamps.
+      mode: for an index out of range, which by default is an error. "drop" leaves its update out,
+        and "clip" clamps it. "promise_in_bounds" leaves out the run-time check.
       unique_indices: a promise that no element is updated twice, which makes derivatives cheaper.
     """
     (x, updates), weak = promote("scatter", (x, updates))
-    bounds = bounds_of(mode, reading=False)
-    starts, places, lengths = _locate("scatter", x, indices, axes, sizes, bounds.checked)
+    bounds = write_bounds(mode)
+    starts, places, lengths = _locate("scatter", x, indices, axes, sizes, bounds)
     window = (
         tuple(x.shape[axis] for axis in other_axes(places, x.ndim))
         if lengths is None
         else index_windows.window_shape(x.shape, places, lengths)
     )
     updates = broadcast_to(updates, starts[0].shape + window)
-    flags = {"unique": bool(unique_indices), **bounds._asdict()}
+    flags = {"unique": bool(unique_indices), **bounds.params}
     result = scattering.scatter(x, updates, starts, places, lengths, combine=combine, **flags)
     return finish(result, weak)
 
 
-def _corner(name: str, x: Tracer, start_indices: Any, sizes: Shape) -> list[Tracer]:
+def _box_bounds(mode: str | None) -> Bounds:
+    return bounds_of(mode, clamp=True, advice='To move it until it fits, pass mode="clip".')
+
+
+def _corner(name: str, x: Tracer, start_indices: Any, sizes: Shape, bounds: Bounds) -> list[Tracer]:
     """One scalar for each axis of `x`."""
     if not isinstance(start_indices, list | tuple):
         array = integers(start_indices, name)
@@ -147,54 +154,60 @@ def _corner(name: str, x: Tracer, start_indices: Any, sizes: Shape) -> list[Trac
             f"{name}: expected a scalar start and a size for each axis of {x.type}, got "
             f"{[start.type for start in starts]} and {sizes}"
         )
-    return [resolve(start, x.type, axis, True, sizes[axis]) for axis, start in enumerate(starts)]
+    return [resolve(start, x.type, axis, bounds, sizes[axis]) for axis, start in enumerate(starts)]
 
 
 @keeps_weak
 def dynamic_slice(
-    x: Tracer, start_indices: Sequence[ArrayLike], slice_sizes: Sequence[int]
+    x: Tracer,
+    start_indices: Sequence[ArrayLike],
+    slice_sizes: Sequence[int],
+    *,
+    mode: str | None = None,
 ) -> Tracer:
     """The box of `x` with this corner and these sizes. A negative start counts from the end.
 
-    A box that does not fit is moved until it does; unlike in JAX, a start that is known when
-    tracing raises instead.
+    A box that does not fit is an error. With `mode="clip"` it is moved until it does, as in JAX.
+    The other modes are those of `gather`.
     """
-    sizes = as_integers(slice_sizes, "a size")
-    starts = _corner("dynamic_slice", x, start_indices, sizes)
-    return gathering.gather(x, starts, range(x.ndim), sizes, checked=True) if x.ndim else x
+    sizes, bounds = as_integers(slice_sizes, "a size"), _box_bounds(mode)
+    starts = _corner("dynamic_slice", x, start_indices, sizes, bounds)
+    return read(x, starts, tuple(range(x.ndim)), sizes, bounds) if x.ndim else x
 
 
 def dynamic_update_slice(
-    x: ArrayLike, update: ArrayLike, start_indices: Sequence[ArrayLike]
+    x: ArrayLike, update: ArrayLike, start_indices: Sequence[ArrayLike], *, mode: str | None = None
 ) -> Tracer:
-    """`x` with `update` in place of the box that `dynamic_slice` would read.
-
-    So a box that does not fit is moved, as in JAX, where `x.at[i].set` drops an update.
-    """
+    """`x` with `update` in place of the box that `dynamic_slice` would read, with that `mode`."""
     (x, update), weak = promote("dynamic_update_slice", (x, update))
-    starts = _corner("dynamic_update_slice", x, start_indices, update.shape)
+    bounds = _box_bounds(mode)
+    starts = _corner("dynamic_update_slice", x, start_indices, update.shape, bounds)
     if x.ndim:
-        update = scattering.scatter(
-            x, update, starts, range(x.ndim), update.shape, clamp=True, checked=True
-        )
+        update = scattering.scatter(x, update, starts, range(x.ndim), update.shape, **bounds.params)
     return finish(update, weak)
 
 
 @keeps_weak
 def dynamic_slice_in_dim(
-    x: Tracer, start_index: ArrayLike, slice_size: int, axis: int = 0
+    x: Tracer, start_index: ArrayLike, slice_size: int, axis: int = 0, *, mode: str | None = None
 ) -> Tracer:
     """`dynamic_slice` along one axis: what `x[start : start + size]` would be."""
     starts, sizes = [0] * x.ndim, list(x.shape)
     axis = as_axis(axis, x.ndim)
     starts[axis], sizes[axis] = start_index, as_integer(slice_size, "a size")
-    return dynamic_slice(x, starts, sizes)
+    return dynamic_slice(x, starts, sizes, mode=mode)
 
 
 def dynamic_update_slice_in_dim(
-    x: ArrayLike, update: ArrayLike, start_index: ArrayLike, axis: int = 0
+    x: ArrayLike,
+    update: ArrayLike,
+    start_index: ArrayLike,
+    axis: int = 0,
+    *,
+    mode: str | None = None,
 ) -> Tracer:
     """`dynamic_update_slice` along one axis."""
     ndim = operand(x, "dynamic_update_slice_in_dim").ndim
     axis = as_axis(axis, ndim)
-    return dynamic_update_slice(x, update, [start_index if i == axis else 0 for i in range(ndim)])
+    starts = [start_index if i == axis else 0 for i in range(ndim)]
+    return dynamic_update_slice(x, update, starts, mode=mode)

@@ -1,7 +1,9 @@
 """The rows for the other functions are beside their primitives."""
 
 import numpy
+import pytest
 
+import sgraph as sg
 from sgraph import ops
 from tests.op_table import A, Op, case, table_test
 
@@ -42,3 +44,27 @@ def test_python_numbers_stay_weak():
     assert ops.gather([1.0, 2.0], 0).weak
     assert ops.scatter([1.0, 2.0], 0, 3).weak
     assert not ops.scatter([1.0, 2.0], 0, numpy.float16(3)).weak
+
+
+X, NEW = numpy.float32([10, 20, 30]), numpy.float32([1, 2])
+
+
+@pytest.mark.parametrize(
+    ("function", "clipped"),
+    [
+        (lambda x, i, **mode: ops.dynamic_slice(x, [i], [2], **mode), [20, 30]),
+        (lambda x, i, **mode: ops.dynamic_slice_in_dim(x, i, 2, **mode), [20, 30]),
+        (lambda x, i, **mode: ops.gather(x, i, 0, [2], **mode), [20, 30]),
+        (lambda x, i, **mode: ops.dynamic_update_slice(x, NEW, [i], **mode), [10, 1, 2]),
+        (lambda x, i, **mode: ops.dynamic_update_slice_in_dim(x, NEW, i, **mode), [10, 1, 2]),
+        (lambda x, i, **mode: ops.scatter(x, i, NEW, 0, [2], **mode), [10, 1, 2]),
+    ],
+)
+def test_a_window_that_does_not_fit_fails_unless_it_may_move(function, clipped):
+    plain = sg.jit(function)
+    assert plain(X, 1).numpy().tolist() == plain(X, -2).numpy().tolist() == clipped
+    for start in (2, -1, -4):
+        with pytest.raises(sg.CheckError, match=r'(?s)window of 2 .*"clip".*gather_scatter_test'):
+            plain(X, start).wait()
+    moved = sg.jit(lambda x, i: [function(x, start, mode="clip") for start in (i, 7)])(X, 7)
+    assert [y.numpy().tolist() for y in moved] == [clipped] * 2

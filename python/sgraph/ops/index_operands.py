@@ -24,24 +24,56 @@ from sgraph.primitives.creation import iota_p, like
 from sgraph.primitives.index_windows import clamped, index_dtype
 from sgraph.primitives.layout import reshape_p
 from sgraph.primitives.piecewise import rem_p
+from sgraph.primitives.preconditions import require_range
 from sgraph.primitives.selection import lt_p, select_p
 
 
 class Bounds(NamedTuple):
-    """What becomes of an index that is out of range, and whether it counts as a mistake."""
+    """What becomes of an index that is out of range."""
 
     clamp: bool
+    """Whether it is moved into range. Otherwise it is left out."""
     checked: bool
+    """Whether it is a mistake, which raises if it is known when tracing."""
+    advice: str = ""
+    """If given, it fails at run time too, with this sentence on how to allow it."""
+
+    @property
+    def params(self) -> dict[str, bool]:
+        """Those of a gather or a scatter."""
+        return {"clamp": self.clamp, "checked": self.checked}
 
 
-def bounds_of(mode: str | None, *, reading: bool) -> Bounds:
+def bounds_of(mode: str | None, *, clamp: bool, advice: str) -> Bounds:
+    """`clamp` and `advice` are for the default mode."""
     if mode is not None and not isinstance(mode, str):
         raise TypeMismatchError(f"expected a string or None for the mode, got {mode!r}")
-    if mode in (None, "raise", "promise_in_bounds"):
-        return Bounds(clamp=reading, checked=True)
+    if mode is None or mode == "raise":
+        return Bounds(clamp, checked=True, advice=advice)
+    if mode == "promise_in_bounds":
+        return Bounds(clamp, checked=True)
     if mode not in ("clip", "drop", "fill"):
-        raise ArgumentError(f'expected the mode None, "clip", "drop" or "fill", got {mode!r}')
+        raise ArgumentError(
+            f'expected the mode None, "clip", "drop", "fill" or "promise_in_bounds", got {mode!r}'
+        )
     return Bounds(clamp=mode == "clip", checked=False)
+
+
+def read_bounds(mode: str | None, fill_value: ArrayLike | None = None) -> Bounds:
+    advice = (
+        'To clamp it on purpose, pass mode="clip", as in x.at[i].get(mode="clip"); mode="fill" '
+        "reads a fill_value instead."
+    )
+    is_filling = mode is None and fill_value is not None
+    return bounds_of("fill" if is_filling else mode, clamp=True, advice=advice)
+
+
+def write_bounds(mode: str | None) -> Bounds:
+    advice = (
+        'To skip such an update on purpose, pass mode="drop", as in x.at[i].set(v, mode="drop"); '
+        'mode="clip" clamps the index instead.'
+    )
+    return bounds_of(mode, clamp=False, advice=advice)
 
 
 def default_fill(dtype: DType) -> ArrayLike:
@@ -68,7 +100,10 @@ def known_values(x: Tracer) -> NDArray[Any] | None:
 
 
 def known_extremes(x: Tracer) -> tuple[int, ...]:
-    """The least and the greatest of `known_values`; nothing if there are none."""
+    """The least and the greatest of `known_values` or of an iota; nothing if there are none."""
+    if x.primitive is iota_p and x.size and x.dtype.kind in "iu":
+        last = x.shape[x.params["axis"]] - 1
+        return (0, last) if last <= dtypes.integer_range(x.dtype)[1] else ()
     values = known_values(x)
     if values is None or not values.size:
         return ()
@@ -143,14 +178,23 @@ def limited(index: Tracer, last: int) -> Tracer:
     return convert(clamped(index, last), index_dtype(last))
 
 
-def resolve(index: Tracer, x: TensorType, axis: int, checked: bool, window: int = 1) -> Tracer:
-    """`index` counted from the start of `axis`. If `checked`, known values must be in range."""
-    extremes = known_extremes(index)
-    if checked and index.size and x.shape[axis] < window:
+def resolve(index: Tracer, x: TensorType, axis: int, bounds: Bounds, window: int = 1) -> Tracer:
+    """`index` counted from the start of `axis`, and held to its range as `bounds` say."""
+    extremes, size = known_extremes(index), x.shape[axis]
+    if bounds.checked and index.size and size < window:
         raise OutOfRangeError(
             f"every index is out of range for axis {axis} of {x}: expected a size of at least "
             f"{window}"
         )
-    for position in extremes if checked else ():
+    for position in extremes if bounds.checked else ():
         check_position(position, x, axis, window)
-    return index if extremes and extremes[0] >= 0 else from_start(index, x.shape[axis])
+    start = index if extremes and extremes[0] >= 0 else from_start(index, size)
+    if extremes or not bounds.advice:
+        return start
+    fault = (
+        f"an index is out of range for axis {axis} of {x}: expected -{size} <= index < {size}"
+        if window == 1
+        else f"a window of {window} is out of range for axis {axis} of {x}: expected it to start "
+        f"from 0 to {size - window}"
+    )
+    return require_range(start, 0, size - window, f"{fault}. {bounds.advice}")

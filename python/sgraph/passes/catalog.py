@@ -100,17 +100,18 @@ class Pass(NamedTuple):
 
 
 EXPAND = Pass("expand", EVERYWHERE, (expand.rules,), is_optional=False)
+CHECKS = Pass("checks", EVERYWHERE, (insertion.rules,))
 LEGALIZE = Pass("legalize", EVERYWHERE, (), is_optional=False)
 """Its rewriters are those of the target's faults."""
 
 # Speed passes come before `legalize`, which so has the last word on what they make.
 # Those before `expand` may take a composite primitive whole.
 PASSES = (
-    # First, so that no other pass moves a precondition to where it need not hold.
-    Pass("checks", EVERYWHERE, (insertion.rules,)),
     Pass("cpu/windows", (CPU,), (cpu_windows.rules,)),
     Pass("cpu/indexing", (CPU,), (membership.rules, short_sums.rules)),
     EXPAND,
+    # Before `loops`, which would move a precondition out of a loop that never starts.
+    CHECKS,
     # Before `simplify`, which would make outer products elementwise.
     Pass("loops", EVERYWHERE, (summed_products.rules, invariants.rules)),
     Pass(

@@ -7,6 +7,8 @@ from sgraph import ops
 from sgraph.primitives.bounds import OUT_OF_RANGE
 from tests.oracles import run
 
+PROMISE = "promise_in_bounds"
+
 
 def reported(result):
     """Whether any node behind `result` reports an index."""
@@ -32,7 +34,7 @@ def reported(result):
 )
 def test_no_index_wraps_around(dtype, inside, outside):
     def both(x, i):
-        read, written = ops.gather(x, i), ops.scatter(x, i, -1)
+        read, written = ops.gather(x, i, mode=PROMISE), ops.scatter(x, i, -1, mode=PROMISE)
         return read, (written < 0).any(), reported(read), reported(written)
 
     x, indices = numpy.arange(300), numpy.array(inside + outside, dtype)
@@ -50,8 +52,8 @@ def test_modes_and_windows():
     def reports(x, i):
         quiet = [ops.gather(x, i + 9, mode=mode) for mode in ("clip", "fill")]
         quiet += [ops.scatter(x, i + 9, 1, mode=mode) for mode in ("clip", "drop")]
-        windows = [ops.dynamic_slice(x, [i], [size]) for size in (2, 3)]
-        backward = sg.grad(lambda x: ops.gather(x, i + 9))(x)
+        windows = [ops.dynamic_slice(x, [i], [size], mode=PROMISE) for size in (2, 3)]
+        backward = sg.grad(lambda x: ops.gather(x, i + 9, mode=PROMISE))(x)
         return [reported(y) for y in (*quiet, *windows, backward)]
 
     assert run(reports, numpy.ones(4), numpy.int32(2)) == [False] * 5 + [True] * 2
@@ -69,7 +71,7 @@ def test_padding_and_dropping_on_purpose_are_not_reported():
             np.nanquantile(x, 1),
             x.repeat(i, size=2),
             x.take(i, mode="wrap"),
-            x[i],
+            x.at[i].get(mode=PROMISE),
         ]
 
     got = run(

@@ -10,7 +10,7 @@ from tests.run_time import at_run_time
 I = numpy.array  # noqa: E741
 
 
-def gather(x, indices, axes=None, sizes=None):
+def gather(x, indices, axes=None, sizes=None, mode=None):
     """For NumPy arrays and PyTorch tensors, through flat positions."""
     indices = indices if isinstance(indices, tuple) else (indices,)
     indices = numpy.broadcast_arrays(*map(numpy.asarray, indices))
@@ -26,7 +26,7 @@ def gather(x, indices, axes=None, sizes=None):
     return x.ravel()[numpy.array(picked).reshape(indices[0].shape + picked[0].shape)]
 
 
-def dynamic_slice(x, starts, sizes):
+def dynamic_slice(x, starts, sizes, mode=None):
     return gather(x, tuple(starts), None, sizes) if x.ndim else x
 
 
@@ -35,9 +35,15 @@ test_op = table_test(
         Op(
             at_run_time(ops.gather),
             [
-                case(A(4, 3), I([[0, 0], [-1, 9]])),
-                case(A(3, 2, 4), (I([[1], [-9]], "int8"), I([0, 2, 200], "uint8")), (2, 0)),
-                case(A(5, 2), I([0, 1, 4]), (0,), (3,)),
+                case(A(4, 3), I([[0, 0], [-1, 9]]), mode="clip"),
+                case(
+                    A(3, 2, 4),
+                    (I([[1], [-9]], "int8"), I([0, 2, 200], "uint8")),
+                    (2, 0),
+                    mode="clip",
+                ),
+                case(A(5, 2), I([0, 1, 4]), (0,), (3,), mode="clip"),
+                case(A(5, 2), I([0, 2, -4]), (0,), (3,)),
                 case(A(3, 0), I([1, 1])),
                 case(A(2, 3), I([2]), (-1,)),
             ],
@@ -59,7 +65,7 @@ test_op = table_test(
         Op(
             at_run_time(ops.dynamic_slice),
             [
-                case(A(4, 5), (I(3), I(-4, "int8")), (2, 3)),
+                case(A(4, 5), (I(3), I(-4, "int8")), (2, 3), mode="clip"),
                 case(A(4, 5), I([1, 0]), (0, 5)),
                 case(A(), (), ()),
             ],
@@ -75,7 +81,13 @@ test_op = table_test(
 def test_batching_needs_no_loop(batched):
     x, i = numpy.arange(24.0).reshape(2, 4, 3), I([[3, -1, 7], [0, 1, -9]])
     args = [a if axis == 0 else a[0] for a, axis in zip((x, i), batched)]
-    mapped = sg.vmap(lambda x, i: (ops.gather(x, i), ops.dynamic_slice_in_dim(x, i[0], 2)), batched)
+    mapped = sg.vmap(
+        lambda x, i: (
+            ops.gather(x, i, mode="clip"),
+            ops.dynamic_slice_in_dim(x, i[0], 2, mode="clip"),
+        ),
+        batched,
+    )
     rows, boxes = run(mapped, *args)
     for k in range(2):
         xk, ik = (a[k] if axis == 0 else a for a, axis in zip(args, batched))

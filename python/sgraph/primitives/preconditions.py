@@ -9,7 +9,9 @@ from collections.abc import Sequence
 
 from sgraph.core import dtypes, registry
 from sgraph.core.errors import TypeMismatchError
+from sgraph.core.graph import Graph
 from sgraph.core.primitive import builtin
+from sgraph.core.rewriter import all_primitives
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType
 from sgraph.primitives.broadcast import batch_all
@@ -25,6 +27,13 @@ require_range_p = elementwise(
     "require_range", lambda builder, out, x, **_: x, INTEGERS, makes_nan=False, cheap=True
 )
 """Its operand, provided that each element is from `low` to `high`, both included."""
+
+PRECONDITIONS = frozenset({require_p, require_range_p})
+
+
+def has_preconditions(graph: Graph) -> bool:
+    """At any depth."""
+    return not PRECONDITIONS.isdisjoint(all_primitives(graph))
 
 
 def require(x: Tracer, holds: Tracer, message: str) -> Tracer:

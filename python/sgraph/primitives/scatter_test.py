@@ -39,7 +39,7 @@ def scatter(x, indices, updates, axes=None, sizes=None, combine="set", mode=None
     return x
 
 
-def update_slice(x, update, starts):
+def update_slice(x, update, starts, mode=None):
     return scatter(x, tuple(starts), update, None, update.shape, mode="clip") if x.ndim else update
 
 
@@ -48,11 +48,18 @@ def scatter_row(combine, dtypes):
     return Op(
         at_run_time(functools.partial(ops.scatter, combine=combine)),
         [
-            case(A(3, 2), I([0, 2, 0, 5, -3]), A(5, 2)),
-            case(A(2, 2, 3), (I([[1], [9]], "uint8"), I([0, 0], "int8")), A(2, 2, 2), (2, 0)),
+            case(A(3, 2), I([0, 2, 0, 5, -3]), A(5, 2), mode="drop"),
+            case(A(3, 2), I([0, 2, 0, -3]), A(4, 2)),
+            case(
+                A(2, 2, 3),
+                (I([[1], [9]], "uint8"), I([0, 0], "int8")),
+                A(2, 2, 2),
+                (2, 0),
+                mode="drop",
+            ),
             case(A(2, 4), I([0, 1, 3]), A(3, 2, 2), (1,), (2,), mode="clip"),
-            case(A(3), I([2, 7]), A(2), unique_indices=True),
-            case(A(3), I(3), A()),
+            case(A(3), I([2, 7]), A(2), mode="drop", unique_indices=True),
+            case(A(3), I(3), A(), mode="drop"),
             case(A(3), I([], "int32"), A(0)),
         ],
         reference,
@@ -72,7 +79,7 @@ test_op = table_test(
         scatter_row("max", ["float64", "bool"]),
         Op(
             at_run_time(ops.dynamic_update_slice),
-            [case(A(4, 5), A(2, 3), (I(3), I(-4, "int8"))), case(A(), A(), ())],
+            [case(A(4, 5), A(2, 3), (I(3), I(-4, "int8")), mode="clip"), case(A(), A(), ())],
             update_slice,
             update_slice,
             bad=[case(A(4), A(2), [3]), case(A(4), A(5), [I(0)]), case(A(4), A(1, 1), [0])],
@@ -83,7 +90,7 @@ test_op = table_test(
 
 def gradients(combine, x, i, u):
     def total(x, u, i):
-        return ops.scatter(x, i, u, combine=combine).sum()
+        return ops.scatter(x, i, u, combine=combine, mode="drop").sum()
 
     return [g.tolist() for g in run(sg.grad(total, (0, 1)), I(x, float), I(u, float), I(i))]
 
@@ -133,5 +140,5 @@ def test_half_precision_accumulates_in_float32():
 def test_batched_indices(shape):
     rng = numpy.random.default_rng(0)
     x, i, u = rng.random((4, 2)), rng.integers(-6, 6, (5, *shape)), rng.random((*shape, 2))
-    got = run(sg.vmap(ops.scatter, (None, 0, None)), x, i, u)
+    got = run(sg.vmap(functools.partial(ops.scatter, mode="drop"), (None, 0, None)), x, i, u)
     numpy.testing.assert_array_equal(got, [scatter(x, row, u) for row in i])

@@ -45,11 +45,11 @@ def _factor(a: Tracer) -> Tracer:
     index, columns = counting(a.shape[-1]), a.mT
 
     def step(j: Tracer, found: Tracer) -> Tracer:
-        weights = adjoint(dynamic_slice_in_dim(found, j, 1, -1))
-        rest = dynamic_slice_in_dim(columns, j, 1, -2) - weights @ found
-        root = ops.sqrt(dynamic_slice_in_dim(rest, j, 1, -1).real)
+        weights = adjoint(dynamic_slice_in_dim(found, j, 1, -1, mode="clip"))
+        rest = dynamic_slice_in_dim(columns, j, 1, -2, mode="clip") - weights @ found
+        root = ops.sqrt(dynamic_slice_in_dim(rest, j, 1, -1, mode="clip").real)
         column = where(index > j, rest / root, where(index == j, root, 0))
-        return dynamic_update_slice_in_dim(found, column, j, -2)
+        return dynamic_update_slice_in_dim(found, column, j, -2, mode="clip")
 
     factor = fori_loop(0, len(index), step, like(a, 0)).mT
     succeeded = (main_diagonal(factor).real > 0).all(-1)[..., None, None]

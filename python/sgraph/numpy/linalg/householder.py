@@ -55,7 +55,7 @@ def _reflector(x: Tracer, j: Tracer) -> tuple[Tracer, Tracer, Tracer]:
     x = where(index >= j, x, 0)
     scale = magnitude(x, [-1])
     x = x / scale
-    head, tail = dynamic_slice_in_dim(x, j, 1, -1), where(index > j, x, 0)
+    head, tail = dynamic_slice_in_dim(x, j, 1, -1, mode="clip"), where(index > j, x, 0)
     is_done = (tail == 0).all(-1, keepdims=True) & (head == head.real)
     length = ops.sqrt(squared(x).sum(-1, keepdims=True))
     beta = where(is_done, head.real, where(head.real < 0, length, -length))

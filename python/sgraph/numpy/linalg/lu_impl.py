@@ -53,7 +53,7 @@ def _factor_panel(panel: Tracer, start: Tracer | int) -> _State:
     def step(j: Tracer, state: _State) -> _State:
         panel, order = state
         top = start + j
-        entries = dynamic_slice_in_dim(panel, j, 1, -1)[..., 0]
+        entries = dynamic_slice_in_dim(panel, j, 1, -1, mode="clip")[..., 0]
         best = where(row >= top, abs(entries), -1).argmax(-1, keepdims=True)
         swap = where(row == top, best, where(row == best, top, row))
         pivot_row, pivot = take_rows(panel, best), take_elements(entries, best)
@@ -79,12 +79,12 @@ def _factor(a: Tracer) -> _State:
     def step(number: Tracer, state: _State) -> _State:
         a, order = state
         start = number * width
-        panel, moves = _factor_panel(dynamic_slice_in_dim(a, start, width, -1), start)
-        a = dynamic_update_slice_in_dim(take_rows(a, moves), panel, start, -1)
-        corner, band = (dynamic_slice_in_dim(x, start, width, -2) for x in (panel, a))
+        panel, moves = _factor_panel(dynamic_slice_in_dim(a, start, width, -1, mode="clip"), start)
+        a = dynamic_update_slice_in_dim(take_rows(a, moves), panel, start, -1, mode="clip")
+        corner, band = (dynamic_slice_in_dim(x, start, width, -2, mode="clip") for x in (panel, a))
         later = index >= start + width
         band = where(later, substitute(corner, band, lower=True, unit=True), band)
-        a = dynamic_update_slice_in_dim(a, band, start, -2)
+        a = dynamic_update_slice_in_dim(a, band, start, -2, mode="clip")
         return where(later[:, None] & later, a - panel @ band, a), take_elements(order, moves)
 
     # A tie goes to the first row, so the rows of padding stay last.

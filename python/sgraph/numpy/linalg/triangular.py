@@ -57,9 +57,9 @@ def _forward(
 
     def step(number: Tracer, x: Tracer) -> Tracer:
         start = minimum(number * size, n - size)  # The last block may overlap the one before.
-        band, right = (dynamic_slice_in_dim(y, start, size, -2) for y in (below, b))
+        band, right = (dynamic_slice_in_dim(y, start, size, -2, mode="clip") for y in (below, b))
         right = right - where(counting(n) < start, band, 0) @ x
-        return dynamic_update_slice_in_dim(x, solve(start, band, right), start, -2)
+        return dynamic_update_slice_in_dim(x, solve(start, band, right), start, -2, mode="clip")
 
     x: Tracer = fori_loop(0, -(-n // size), step, like(b, 0))
     return x
@@ -72,10 +72,12 @@ def _by_substitution(a: Tracer, b: Tracer, *, lower: bool, unit: bool) -> Tracer
         return flipped[..., ::-1, :]
 
     def one_row(start: Tracer, band: Tracer, right: Tracer) -> Tracer:
-        return right if unit else right / dynamic_slice_in_dim(band, start, 1, -1)
+        return right if unit else right / dynamic_slice_in_dim(band, start, 1, -1, mode="clip")
 
     def one_block(start: Tracer, band: Tracer, right: Tracer) -> Tracer:
-        return _forward(dynamic_slice_in_dim(band, start, _BLOCK, -1), right, 1, one_row)
+        return _forward(
+            dynamic_slice_in_dim(band, start, _BLOCK, -1, mode="clip"), right, 1, one_row
+        )
 
     if a.shape[-1] > _BLOCK and b.shape[-1] > 1:
         return _forward(a, b, _BLOCK, one_block)
