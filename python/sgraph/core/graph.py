@@ -121,8 +121,7 @@ class Graph:
     def derived(self, key: Hashable, make: Callable[[], _T]) -> _T:
         """`make()`, remembered under `key`: a graph used many times is transformed once."""
         if key not in self._derived:
-            is_deep = self.depth % _LEVELS_PER_STACK == _LEVELS_PER_STACK - 1
-            self._derived.setdefault(key, _on_a_new_stack(make) if is_deep else make())
+            self._derived.setdefault(key, descend(self, make))
         result: _T = self._derived[key]
         return result
 
@@ -151,8 +150,13 @@ class Graph:
         return self
 
 
-def _on_a_new_stack(function: Callable[[], _T]) -> _T:
-    """Python limits the depth of each thread's stack, and raising that limit would affect all."""
+def descend(graph: Graph, function: Callable[[], _T]) -> _T:
+    """`function()`, which recurses into the graphs in `graph`; on a new stack at some depths.
+
+    Python limits the depth of each thread's stack, and raising that limit would affect all.
+    """
+    if graph.depth % _LEVELS_PER_STACK != _LEVELS_PER_STACK - 1:
+        return function()
     from concurrent.futures import ThreadPoolExecutor  # Slow to import, and seldom needed.
 
     with ThreadPoolExecutor(1) as pool:
