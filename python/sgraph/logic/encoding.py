@@ -7,6 +7,7 @@ import sgraph.numpy as np
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.nn.arguments import floats, positive, widened, within
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, operand, strong
 from sgraph.primitives.type_checks import FLOATS, ORDERED
 
@@ -65,6 +66,12 @@ def group_sum(x: ArrayLike, classes: int, *, temperature: ArrayLike = 1.0) -> Tr
         raise ShapeError(f"{name}: expected outputs on the last axis, got {x.type}")
     if isinstance(temperature, numbers.Real):
         temperature = as_temperature(name, float(temperature))
+    else:
+        temperature = operand(temperature, name)
+        ORDERED.check(name, temperature.type)
+        holds = lambda t: (t > 0) & (t < math.inf)
+        expected = f"{name}: expected a finite temperature above 0"
+        temperature = checked(temperature, holds, temperature, expected=expected)
     size = group_size(name, x.shape[-1], classes)
     # With the batch last, as a gate layer leaves it, this is a sum of whole rows.
     groups = np.reshape(np.moveaxis(widened(x), -1, 0), (classes, size, math.prod(x.shape[:-1])))

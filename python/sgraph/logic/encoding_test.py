@@ -5,6 +5,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from sgraph import logic
 from tests.oracles import assert_trees_close, run
+from tests.run_time import assert_refuses
 
 
 def test_values():
@@ -44,3 +45,8 @@ def test_values():
 def test_bad_arguments(call, message):
     with pytest.raises(sg.Error, match=message):
         call()
+
+
+def test_a_traced_temperature_is_checked():
+    scores = lambda temperature: logic.group_sum(np.ones(2), 1, temperature=temperature)
+    assert assert_refuses(scores, 4.0, [0, -1, numpy.nan], "above 0") == 0.5

@@ -11,6 +11,7 @@ from sgraph.core.dtypes import DType, DTypeLike
 from sgraph.core.errors import ArgumentError, ShapeError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape, as_integer, as_integers
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, strong
 from sgraph.primitives.type_checks import FLOATS
 from sgraph.random.parameters import sample_dtype
@@ -36,6 +37,15 @@ def within(name: str, what: str, value: float, low: float, high: float = math.in
         bounds = f"of at least {low}" if high == math.inf else f"from {low} to {high}"
         raise ArgumentError(f"{name}: expected {what} {bounds}, got {value}")
     return float(value)
+
+
+def probabilities(name: str, what: str, x: Tracer, advice: str = "", slack: float = 1e-5) -> Tracer:
+    """`x`, which must be from 0 to 1, but for the `slack` that rounding may have added."""
+    if x.dtype == dtypes.BOOL:
+        return x
+    slack = max(slack, float(np.finfo(x.dtype).eps)) if x.dtype in FLOATS else 0
+    holds = lambda x: (x >= -slack) & (x <= 1 + slack)
+    return checked(x, holds, x, expected=f"{name}: expected {what} from 0 to 1", advice=advice)
 
 
 def flag(name: str, what: str, value: bool) -> bool:

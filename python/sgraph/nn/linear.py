@@ -7,9 +7,12 @@ from typing import Self
 import sgraph.numpy as np
 from sgraph.core.dtypes import DTypeLike
 from sgraph.core.tracer import Tracer
+from sgraph.core.values import widen
 from sgraph.nn.arguments import (
     Parameter,
     biased,
+    bools,
+    broadcastable,
     features,
     flag,
     parameter_dtype,
@@ -18,9 +21,10 @@ from sgraph.nn.arguments import (
     widened,
 )
 from sgraph.nn.initializers import Initializer, draw, weight_and_bias
-from sgraph.ops.gather_scatter import gather
-from sgraph.ops.operands import ArrayLike, strong
+from sgraph.ops.argument_checks import checked_range
+from sgraph.ops.operands import ArrayLike, operand
 from sgraph.ops.structural import dot_general
+from sgraph.primitives.gather import gather
 from sgraph.primitives.type_checks import INTEGERS
 from sgraph.random.continuous import normal
 from sgraph.random.keys import as_key
@@ -65,7 +69,7 @@ class Linear:
 
 @dataclasses.dataclass(frozen=True)
 class Embedding:
-    """Looks integers up in `weight`, which is (count, features). One out of range gives NaN."""
+    """Looks integers up in `weight`, which is (count, features)."""
 
     weight: Parameter
 
@@ -84,12 +88,29 @@ class Embedding:
         shape = positive(name, "a count", count), positive(name, "features", features)
         return cls(draw(name, weight_init, as_key(key, name), shape, parameter_dtype(name, dtype)))
 
-    def __call__(self, indices: ArrayLike) -> Tracer:
-        indices = strong(indices, "Embedding")
-        INTEGERS.check("Embedding", indices.type)
+    def __call__(self, indices: ArrayLike, *, where: ArrayLike | None = None) -> Tracer:
+        """The vectors at `indices`, from 0 to `count - 1`.
+
+        Where the bools `where` are false, as for padding, any index gives zeros.
+        """
+        name, weight = "Embedding", weight_of(self, 2)
+        indices = widen(operand(indices, name))
+        INTEGERS.check(name, indices.type)
+        if where is not None:
+            where = broadcastable(name, "a where", bools(name, "where", where), indices.shape)
+            indices = np.where(where, indices, 0)
+        indices = checked_range(
+            indices,
+            0,
+            len(weight) - 1,
+            expected=f"{name}: expected indices from 0 to {len(weight) - 1}",
+            advice="To get zeros for some, pass where=, as in where=indices >= 0; to clamp them, "
+            "use np.clip.",
+        )
         # A frequent index sums many gradients, which half precision would stop counting.
-        rows = gather(widened(weight_of(self, 2)), indices, mode="fill")
-        return np.astype(np.where((indices < 0)[..., None], math.nan, rows), self.weight.dtype)
+        rows = gather(widened(weight), [indices], [0], clamp=False)
+        rows = rows if where is None else np.where(where[..., None], rows, 0)
+        return np.astype(rows, weight.dtype)
 
     def attend(self, x: ArrayLike) -> Tracer:
         """The product of `x` with every vector: the logits of a model with tied weights."""

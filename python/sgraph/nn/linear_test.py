@@ -5,6 +5,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from sgraph import nn, random
 from tests import oracles
+from tests.run_time import assert_refuses
 
 KEY = random.key(0)
 
@@ -18,14 +19,21 @@ def test_a_layer_of_buffers_can_be_captured_and_converts_its_input():
     assert layer(np.ones((0, 4, 2))).shape == (0, 4, 3)
 
 
-def test_an_index_out_of_range_gives_nan_and_no_gradient():
-    def look_up(table, indices):
-        return sg.vjp(lambda table: table(indices))((table,), np.ones((4, 1)))
+TABLE = nn.Embedding(numpy.array([[1], [2]], "float32"))
 
-    table = nn.Embedding(numpy.array([[1], [2]], "float32"))
-    rows, (gradient,) = oracles.run(look_up, table, numpy.array([1, 2, -1, 0]), quick=True)
-    numpy.testing.assert_array_equal(rows[:, 0], [2, numpy.nan, numpy.nan, 1])
-    assert gradient.weight.tolist() == [[1], [1]]
+
+def test_an_index_out_of_range_raises():
+    gradient = lambda indices: sg.grad(lambda table: table(indices).sum())(TABLE)
+    for function in (lambda indices: TABLE(indices), gradient):
+        assert_refuses(function, [1, 0], [[2, 0], [0, -1], [2**32, 0]], "from 0 to 1.*where=")
+
+
+def test_an_index_that_is_left_out_gives_zeros_and_no_gradient():
+    def look_up(indices):
+        return sg.vjp(lambda table: table(indices, where=indices >= 0))((TABLE,), np.ones((2, 1)))
+
+    rows, (gradient,) = assert_refuses(look_up, [-9, 1], [[-9, 2]], "from 0 to 1", known=False)
+    assert rows.tolist() == [[0], [2]] and gradient.weight.tolist() == [[0], [1]]
 
 
 def test_the_gradient_of_a_frequent_index_is_summed_in_float32():

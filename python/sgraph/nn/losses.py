@@ -1,21 +1,26 @@
 """Losses, computed in at least float32.
 
 Each takes `where`, bools that say which of its terms count, and a `reduction`: "mean" over the
-terms that count (0 if there are none), "sum", or "none" for the terms themselves.
+terms that count (0 if there are none), "sum", or "none" for the terms themselves. Labels and
+probabilities are checked only where they count.
 """
 
 import math
 from typing import Literal, NamedTuple, TypeAlias
 
 import sgraph.numpy as np
-from sgraph.core import dtypes
+from sgraph.core.dtypes import DType
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape
-from sgraph.nn.arguments import bools, broadcastable, floats, widened, within
+from sgraph.core.values import widen
+from sgraph.nn.arguments import bools, broadcastable, floats, probabilities, widened, within
 from sgraph.nn.rows import row_shift, row_sum
+from sgraph.ops.argument_checks import checked, checked_range
+from sgraph.ops.index_operands import known_values, roomy
 from sgraph.ops.operands import ArrayLike, operand
 from sgraph.ops.special import softplus, xlogy
+from sgraph.primitives.gather import gather, gather_along
 from sgraph.primitives.type_checks import INTEGERS, ORDERED
 
 Reduction: TypeAlias = Literal["mean", "sum", "none"]
@@ -59,7 +64,7 @@ def _reduce(
 
 
 def _pair(name: str, predictions: ArrayLike, targets: ArrayLike) -> tuple[Tracer, Tracer]:
-    """Both in the dtype of the loss. They do not broadcast: (n, 1) with (n,) is a mistake."""
+    """The predictions in the loss's dtype. They do not broadcast: (n, 1) with (n,) is a mistake."""
     x, y = widened(floats(name, predictions)), operand(targets, name)
     ORDERED.check(name, y.type)
     if x.shape != y.shape:
@@ -67,7 +72,7 @@ def _pair(name: str, predictions: ArrayLike, targets: ArrayLike) -> tuple[Tracer
             f"{name}: expected targets of the same shape as {x.type}, got {y.type}. Reshape or "
             "broadcast them."
         )
-    return x, np.astype(y, x.dtype)
+    return x, y
 
 
 def _elementwise(
@@ -75,7 +80,31 @@ def _elementwise(
 ) -> tuple[Tracer, Tracer, Tracer | None]:
     x, y = _pair(name, predictions, targets)
     mask = _mask(name, where, x.shape)
-    return _kept(mask, x), _kept(mask, y), mask
+    return _kept(mask, x), _kept(mask, np.astype(y, x.dtype)), mask
+
+
+def _probabilities(name: str, targets: Tracer, mask: Tracer | None, dtype: DType) -> Tracer:
+    advice = "To leave some out, pass where=; to clamp them, np.clip(targets, 0, 1)."
+    return np.astype(probabilities(name, "targets", _kept(mask, targets), advice), dtype)
+
+
+def _weights(name: str, what: str, weights: Tracer) -> Tracer:
+    holds = lambda weights: (weights >= 0) & (weights < math.inf)
+    return checked(weights, holds, weights, expected=f"{name}: expected finite {what} of 0 or more")
+
+
+def _labels(name: str, labels: Tracer, mask: Tracer | None, classes: int) -> Tracer:
+    """The labels, with 0 for those that do not count."""
+    labels, known = widen(labels), known_values(labels)
+    if known is not None and ((known >= 0) & (known < classes)).all():
+        return labels
+    return checked_range(
+        _kept(mask, labels),
+        0,
+        classes - 1,
+        expected=f"{name}: expected labels from 0 to {classes - 1}",
+        advice="To leave some out, pass where=, as in where=labels != -100.",
+    )
 
 
 class _Softmax(NamedTuple):
@@ -87,7 +116,9 @@ class _Softmax(NamedTuple):
 
     def log_probabilities(self, labels: Tracer | None = None) -> Tracer:
         """Of all classes, or of those at `labels`, which have a last axis too."""
-        logits = self.logits if labels is None else np.take_along_axis(self.logits, labels, -1)
+        logits = (
+            self.logits if labels is None else gather_along(self.logits, labels, labels.ndim - 1)
+        )
         return np.subtract(logits - self.shift, self.log_total)
 
 
@@ -104,10 +135,10 @@ def _softmax(
     return _Softmax(x, shift, np.log(row_sum(np.exp(x - shift)))), mask
 
 
-def _expectation(probabilities: Tracer, values: Tracer) -> Tracer:
+def _expectation(shares: Tracer, values: Tracer) -> Tracer:
     """An impossible class counts for nothing, even if its value is -inf."""
-    absent = (probabilities == 0) & np.isinf(values)
-    return np.sum(probabilities * np.where(absent, 0, values), -1)
+    absent = (shares == 0) & np.isinf(values)
+    return np.sum(shares * np.where(absent, 0, values), -1)
 
 
 def cross_entropy(
@@ -123,8 +154,8 @@ def cross_entropy(
 
     Args:
       logits: (..., classes).
-      labels: integers of shape (...), where one that is out of range gives NaN; or probabilities
-        of the shape of `logits`.
+      labels: integers of shape (...), from 0 to `classes - 1`; or probabilities of the shape of
+        `logits`.
       class_weights: a factor for each class. As in PyTorch, the mean for integer labels divides
         by the sum of their weights.
       label_smoothing: the share of each label that is spread evenly over the classes.
@@ -135,21 +166,22 @@ def cross_entropy(
     smoothing = within(name, "label_smoothing", label_smoothing, 0, 1)
     softmax, mask = _softmax(name, logits, where)
     scores = softmax.log_probabilities()
-    classes, given, divisors = scores.shape[-1], operand(labels, name), None
+    classes, given, divisors, valid = scores.shape[-1], operand(labels, name), None, None
     if class_weights is not None:
         class_weights = np.asarray(class_weights, scores.dtype)
         if class_weights.shape != (classes,):
             raise ShapeError(f"{name}: expected {classes} class_weights, got {class_weights.type}")
+        class_weights = _weights(name, "class_weights", class_weights)
         scores = scores * class_weights
     if given.dtype not in INTEGERS and given.shape == scores.shape:
-        terms = -_expectation(_kept(mask, _pair(name, scores, given)[1]), scores)
+        targets = _probabilities(name, _pair(name, scores, given)[1], mask, scores.dtype)
+        terms = -_expectation(targets, scores)
     elif given.dtype in INTEGERS and given.shape == scores.shape[:-1]:
-        given = np.astype(given, dtypes.I64 if given.dtype.itemsize == 8 else dtypes.I32)
+        given = roomy(_labels(name, given, mask, classes), classes)
         valid = (given >= 0) & (given < classes)
-        given = np.where(valid, given, 0)
-        terms = np.where(valid, 0, math.nan) - softmax.log_probabilities(given[..., None])[..., 0]
+        terms = -softmax.log_probabilities(given[..., None])[..., 0]
         if class_weights is not None:
-            divisors = class_weights[given]
+            divisors = gather(class_weights, [given], [0], clamp=False)
             terms = _kept(mask, terms) * divisors
     else:
         raise ShapeError(
@@ -158,6 +190,9 @@ def cross_entropy(
         )
     if smoothing:
         terms = (1 - smoothing) * terms - smoothing * np.mean(scores, -1)
+    if valid is not None:
+        # A step goes on after a failed check, and must not train a class that no label names.
+        terms = np.where(valid, terms, math.nan)
     return _reduce(name, terms, mask, reduction, divisors)
 
 
@@ -171,8 +206,16 @@ def binary_cross_entropy(
 ) -> Tracer:
     """The negative log-probability of `targets`, from 0 to 1, under the sigmoid of `logits`."""
     name = "binary_cross_entropy"
-    x, y, mask = _elementwise(name, logits, targets, where)
-    positive = y if positive_weight is None else y * np.broadcast_to(positive_weight, x.shape)
+    x, y = _pair(name, logits, targets)
+    mask = _mask(name, where, x.shape)
+    x, y = _kept(mask, x), _probabilities(name, y, mask, x.dtype)
+    positive = y
+    if positive_weight is not None:
+        weight = operand(positive_weight, name)
+        if mask is not None and weight.ndim:
+            weight = _kept(mask, np.broadcast_to(weight, x.shape))
+        weight = _weights(name, "positive_weight", weight)
+        positive = y * np.broadcast_to(weight, x.shape)
     shares, costs = np.stack([positive, 1 - y], -1), softplus(np.stack([-x, x], -1))
     return _reduce(name, np.astype(_expectation(shares, costs), x.dtype), mask, reduction)
 
@@ -188,7 +231,7 @@ def kl_divergence(
     name = "kl_divergence"
     softmax, mask = _softmax(name, logits, where)
     scores = softmax.log_probabilities()
-    p = _kept(mask, _pair(name, scores, targets)[1])
+    p = _probabilities(name, _pair(name, scores, targets)[1], mask, scores.dtype)
     return _reduce(name, np.sum(xlogy(p, p), -1) - _expectation(p, scores), mask, reduction)
 
 

@@ -5,6 +5,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from sgraph import nn, random
 from tests import oracles
+from tests.run_time import assert_refuses
 
 KEY = random.key(0)
 
@@ -37,7 +38,7 @@ def test_terms_that_do_not_count_may_hold_anything():
         assert value == 0 and not gradient.any()
 
 
-def test_impossible_classes_cost_nothing_and_wrong_labels_give_nan():
+def test_impossible_classes_cost_nothing():
     def results(x, labels):
         sure = np.eye(2)[1]
         return nn.cross_entropy(x, labels, reduction="none"), [
@@ -47,9 +48,9 @@ def test_impossible_classes_cost_nothing_and_wrong_labels_give_nan():
             sg.value_and_grad(nn.binary_cross_entropy)(x[0, :1], sure[:1]),
         ]
 
-    x, labels = numpy.tile([-numpy.inf, 3], (4, 1)), numpy.array([1, 0, 2, -1], "int8")
+    x, labels = numpy.tile([-numpy.inf, 3], (2, 1)), numpy.array([1, 0], "int8")
     terms, certain = oracles.run(results, x, labels, quick=True)
-    numpy.testing.assert_array_equal(terms, [0, numpy.inf, numpy.nan, numpy.nan])
+    numpy.testing.assert_array_equal(terms, [0, numpy.inf])
     assert not any(x.any() for x in sg.tree.leaves(certain))
 
 
@@ -67,3 +68,35 @@ def test_bad_arguments(loss):
 def test_there_is_one_weight_for_each_class():
     with pytest.raises(sg.ShapeError, match="expected 3 class_weights"):
         nn.cross_entropy(np.ones((2, 3)), [0, 1], class_weights=[1, 2])
+
+
+LOGITS = numpy.zeros((2, 3))
+
+
+@pytest.mark.parametrize("options", [{}, {"class_weights": [1, 2, 3], "label_smoothing": 0.1}])
+@pytest.mark.parametrize("transform", [lambda f: f, sg.grad])
+def test_a_label_out_of_range_raises(transform, options):
+    loss = lambda labels: transform(nn.cross_entropy)(LOGITS, labels, **options)
+    assert_refuses(loss, [0, 2], [[1, -100], [-1, 0], [3, 0], [2**32, 0]], "from 0 to 2.*where=")
+
+
+def test_a_label_that_does_not_count_is_not_checked():
+    gradient = lambda labels: sg.grad(nn.cross_entropy)(LOGITS, labels, where=labels != -100)
+    got = assert_refuses(gradient, [1, -100], [[3, -100]], "from 0 to 2", known=False)
+    oracles.assert_close(got, [[1 / 3, -2 / 3, 1 / 3], [0, 0, 0]])
+    oracles.assert_close(oracles.run(lambda: gradient(numpy.array([1, -100])), quick=True), got)
+
+
+@pytest.mark.parametrize("loss", [nn.binary_cross_entropy, nn.cross_entropy, nn.kl_divergence])
+def test_a_target_that_is_no_probability_raises(loss):
+    gradient = lambda targets: sg.grad(loss)(np.zeros(2), targets)
+    bad = [[-1, 1], [0, 1.01], [numpy.nan, 0]]
+    assert_refuses(gradient, numpy.float32([0, 1 + 2**-23]), bad, "targets from 0 to 1")
+
+
+def test_invalid_weights_raise():
+    bad = [[1, -1, 1], [1, 1, numpy.nan], [numpy.inf, 1, 1]]
+    weighted = lambda w: nn.cross_entropy(LOGITS, [0, 1], class_weights=w)
+    assert_refuses(weighted, [1.0, 0, 2], bad, "finite class_weights")
+    weighted = lambda w: nn.binary_cross_entropy(LOGITS, LOGITS, positive_weight=w)
+    assert_refuses(weighted, [1.0, 0, 2], bad, "finite positive_weight")

@@ -9,11 +9,11 @@ from sgraph.core.dtypes import DTypeLike
 from sgraph.core.errors import ArgumentError, ShapeError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import ShapeLike, as_integers
-from sgraph.debug.user_checks import check
 from sgraph.nn.arguments import Parameter, broadcastable, features, flag, positive, within
 from sgraph.nn.dot_product_attention import attention, rotary, visible
 from sgraph.nn.initializers import Initializer, glorot_uniform
 from sgraph.nn.linear import Linear
+from sgraph.ops.argument_checks import checked_range
 from sgraph.ops.gather_scatter import dynamic_update_slice_in_dim
 from sgraph.ops.operands import ArrayLike, strong
 from sgraph.random.keys import as_key, split
@@ -155,7 +155,7 @@ class MultiHeadAttention:
         """Self-attention for the next positions, a whole prompt or one token; and the next cache.
 
         The last axis of `mask` and `bias` is the cache's capacity, and `positions` go on from its
-        length. Going beyond the capacity raises CheckError when a result is read.
+        length. Going beyond the capacity is an error.
         """
         name = f"{_NAME}.decode"
         queries, keys, values = (
@@ -163,9 +163,14 @@ class MultiHeadAttention:
         )
         _check_cache(name, cache, keys)
         count, capacity = keys.shape[-2], cache.keys.shape[-2]
-        length = np.asarray(cache.length)
-        message = f"{name}: the cache of {capacity} positions is full. Give it a larger capacity."
-        length = check(length, (length >= 0) & (length <= capacity - count), message)
+        length = checked_range(
+            np.asarray(cache.length),
+            0,
+            capacity - count,
+            expected=f"{name}: the cache of {capacity} positions is full. Expected a length from 0 "
+            f"to {capacity - count}",
+            advice="Give it a larger capacity.",
+        )
         places = length + np.arange(count)
         positions = places if positions is None else positions
         cache = KVCache(

@@ -156,6 +156,7 @@ if TYPE_CHECKING:
     from sgraph.numpy.elementary import round as around
     from sgraph.numpy.elementary import trunc as fix
     from sgraph.numpy.fitting import polyfit
+    from sgraph.numpy.flat_indices import ravel_multi_index, unravel_index
     from sgraph.numpy.floats import (
         fabs,
         float_power,
@@ -297,10 +298,8 @@ if TYPE_CHECKING:
     from sgraph.numpy.taking import (
         choose,
         put_along_axis,
-        ravel_multi_index,
         take,
         take_along_axis,
-        unravel_index,
     )
     from sgraph.numpy.window_functions import bartlett, blackman, hamming, hanning
     from sgraph.ops.elementwise import (

@@ -17,16 +17,16 @@ def fitted(x, size, fill_value, axis=0):
     return numpy.pad(x, padding, constant_values=fill_value).take(range(size), axis)
 
 
-def nonzero(a, size, fill_value=0):
+def nonzero(a, size, fill_value=0, truncate=False):
     fills = numpy.broadcast_to(fill_value, a.ndim)
     return tuple(fitted(i, size, fill) for i, fill in zip(numpy.nonzero(a), fills))
 
 
-def compress(condition, a, axis=None, size=0, fill_value=0):
+def compress(condition, a, axis=None, size=0, fill_value=0, truncate=False):
     return fitted(numpy.compress(condition, a, axis), size, fill_value, axis or 0)
 
 
-def torch_compress(condition, a, axis=None, size=0, fill_value=0):
+def torch_compress(condition, a, axis=None, size=0, fill_value=0, truncate=False):
     kept = numpy.compress(condition.numpy(), numpy.ones(a.shape), axis)
     pick = through_positions(lambda x: compress(condition.numpy(), x, axis, size))
     present = a.new_tensor(fitted(kept, size, 0, axis or 0))
@@ -34,11 +34,11 @@ def torch_compress(condition, a, axis=None, size=0, fill_value=0):
 
 
 CASES = [
-    case(A(2, 3), size=4),
+    case(A(2, 3), size=4, fill_value=0, truncate=True),
     case(SPARSE, size=5, fill_value=-1),
-    case(SPARSE, size=2),
-    case(A(0, 2), size=1),
-    case(A(3), size=0),
+    case(SPARSE, size=2, truncate=True),
+    case(A(0, 2), size=1, fill_value=0),
+    case(A(3), size=0, truncate=True),
 ]
 BAD = [case(A(3)), case(A(3), size=-1), case(A(3), size=1, fill_value=0.5)]
 COMMON = {"dtypes": SOME, "bad": BAD, "smooth": False}
@@ -60,8 +60,8 @@ test_op = table_test(
         Op(
             compaction.compress,
             [
-                case(I([True, False, True]), A(2, 4), 1, size=3),
-                case(I([0, 2, 1]), A(2, 2), size=1),
+                case(I([True, False, True]), A(2, 4), 1, size=3, fill_value=0),
+                case(I([0, 2, 1]), A(2, 2), size=1, truncate=True),
                 case(I([], bool), A(0), size=2, fill_value=1),
             ],
             compress,
@@ -71,7 +71,7 @@ test_op = table_test(
         ),
         Op(
             compaction.extract,
-            [case(SPARSE, A(2, 3), size=4)],
+            [case(SPARSE, A(2, 3), size=3)],
             lambda c, a, size: compress(c.ravel(), a, size=size),
             lambda c, a, size: torch_compress(c.ravel(), a, size=size),
             SOME,

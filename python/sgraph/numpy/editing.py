@@ -6,15 +6,17 @@ from typing import Any
 import numpy
 
 from sgraph.core import dtypes
-from sgraph.core.errors import ArgumentError, OutOfRangeError, ShapeError, TracerError
+from sgraph.core.errors import ArgumentError, ShapeError, TracerError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axis, as_integers, tensor_type
 from sgraph.core.values import convert, full, zeros
-from sgraph.numpy.compaction import static_size, true_positions
+from sgraph.numpy.compaction import true_positions
 from sgraph.numpy.index_parsing import expand, is_mask, select, slice_range
+from sgraph.numpy.sizes import result_size
 from sgraph.numpy.taking import along, take
 from sgraph.numpy.updates import Indexed, as_update, spread_update
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked_range
 from sgraph.ops.index_operands import (
     from_start,
     index_operand,
@@ -26,11 +28,12 @@ from sgraph.ops.index_operands import (
 )
 from sgraph.ops.operands import ArrayLike, keeps_weak, strong
 from sgraph.ops.sort_scan import cumsum
-from sgraph.primitives.broadcast import broadcast, other_axes
+from sgraph.primitives.broadcast import broadcast, other_axes, reduce_sum_p
 from sgraph.primitives.creation import like
 from sgraph.primitives.gather import gather
 from sgraph.primitives.index_windows import index_dtype, positions, window_shape
 from sgraph.primitives.layout import broadcast_to, move_axis, reshape
+from sgraph.primitives.reductions import reduce
 from sgraph.primitives.scatter import scatter
 from sgraph.primitives.slicing import concatenate, slice_axis
 from sgraph.primitives.sorting import sort_with_order
@@ -48,11 +51,13 @@ def repeat(
     *,
     total_repeat_length: int | None = None,
     size: int | None = None,
+    fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> Tracer:
     """Repeats each slice along `axis`; by default, each element of the flattened array.
 
-    Traced `repeats` need `size`, or JAX's name for it, `total_repeat_length`. The result is cut to
-    that length, or padded with the last slice. A negative count at run time counts as 0.
+    Traced `repeats` need `size`, or JAX's name for it, `total_repeat_length`. Another total is an
+    error, unless `truncate` keeps the first slices, or `fill_value` pads them.
     """
     a, axis = along(a, axis)
     counts, length = index_operand(repeats, "repeat"), a.shape[axis]
@@ -63,22 +68,33 @@ def repeat(
         raise ShapeError(f"repeat: expected one count or {length}, got {counts.type}")
     if size is not None and total_repeat_length is not None:
         raise ArgumentError("repeat: expected `size` or `total_repeat_length`, but got both")
-    size, extremes = total_repeat_length if size is None else size, known_extremes(counts)
-    if extremes and extremes[0] < 0:
-        raise ArgumentError(f"repeat: expected no negative count, got {extremes[0]}")
+    size, known = total_repeat_length if size is None else size, known_values(counts)
+    extremes = () if known is None else known_extremes(counts)
+    counts = checked_range(
+        counts,
+        0,
+        dtypes.integer_range(counts.dtype)[1],
+        expected="repeat: expected no negative count",
+        advice="To count one as 0, pass np.maximum(repeats, 0).",
+    )
     if size is None and extremes and extremes[0] == extremes[1]:
         shape = (*a.shape[: axis + 1], extremes[0], *a.shape[axis + 1 :])
         copies = broadcast(a, shape, other_axes([axis + 1], len(shape)))
         return reshape(copies, _resized(a, axis, length * extremes[0]))
-    if size is None and (known := known_values(counts)) is not None:
-        size = sum(known.tolist())
-    size = static_size(size, "repeat")
-    counts = convert(limited(counts, size), index_dtype(length * size))
-    # The source moves on by one slice wherever a run ends.
-    ends = cumsum(broadcast_to(counts, (length,)))
+    total = None if known is None else sum(numpy.broadcast_to(known, length).tolist())
+    wanted = result_size("repeat", total if size is None else size, fill_value, truncate)
+    size = wanted.length
+    counts = convert(limited(counts, size + 1), index_dtype(length * (size + 1)))
+    counts = broadcast_to(counts, (length,))
+    # The source moves on by one slice wherever a run ends, and past the last for the padding.
     steps = zeros(tensor_type(index_dtype(length), (size,)))
-    steps = scatter(steps, like(positions(ends.shape), 1), [ends], [0], combine="add")
-    return take(a, cumsum(steps), axis, mode="clip")
+    steps = scatter(steps, like(positions((length,)), 1), [cumsum(counts)], [0], combine="add")
+    if fill_value is None and length:
+        result = take(a, cumsum(steps), axis, mode="clip")
+    else:
+        fill = as_update(0 if fill_value is None else fill_value, a.dtype, "repeat")
+        result = take(a, cumsum(steps), axis, mode="fill", fill_value=fill)
+    return wanted.checked(result, reduce(reduce_sum_p, counts, [0]) if total is None else total)
 
 
 def _roll_axis(a: Tracer, shift: Tracer | int, axis: int) -> Tracer:
@@ -109,6 +125,13 @@ def roll(a: Tracer, shift: ArrayLike, axis: int | Sequence[int] | None = None) -
     for i in range(len(axes) if len(shifts) == 1 else len(shifts)):
         x = _roll_axis(x, shifts[i % len(shifts)], axes[i % len(axes)])
     return reshape(x, a.shape)
+
+
+def _positions_within(index: Tracer, length: int, last: int, name: str) -> Tracer:
+    expected = f"{name}: expected indices from {-length} to {last}"
+    return checked_range(
+        index, -length, last, expected=expected, advice="To clamp them, use np.clip."
+    )
 
 
 def _distinct(index: Tracer, length: int, assume_unique: bool) -> int:
@@ -150,7 +173,9 @@ def delete(
         count = len(gone)
     else:
         count = _distinct(index, length, assume_unique_indices)
-    keeps = Indexed(keeps, index).set(False)
+        if not is_mask(index):
+            index = _positions_within(index, length, length - 1, "delete")
+    keeps = Indexed(keeps, index).set(False, mode="drop")
     return take(arr, true_positions(keeps, max(length - count, 0)), axis, mode="clip")
 
 
@@ -163,16 +188,11 @@ def _insertion_points(obj: Any, length: int) -> Tracer:
         points = strong(numpy.flatnonzero(known), "insert")
     if integers(points, "insert").ndim > 1:
         raise ShapeError(f"insert: expected indices with at most one axis, got {points.type}")
-    for point in known_extremes(points):
-        if not -length <= point <= length:
-            raise OutOfRangeError(
-                f"insert: expected indices from {-length} to {length}, got {point}"
-            )
-    return points
+    return _positions_within(points, length, length, "insert")
 
 
 def insert(arr: ArrayLike, obj: Any, values: ArrayLike, axis: int | None = None) -> Tracer:
-    """`arr` with `values` before the positions `obj` along `axis`. Run-time positions clamp."""
+    """`arr` with `values` before the positions `obj` along `axis`."""
     x, axis = along(strong(arr, "insert"), axis)
     length, new = x.shape[axis], as_update(values, x.dtype, "insert")
     points = _insertion_points(obj, length)

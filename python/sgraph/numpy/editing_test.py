@@ -4,13 +4,13 @@ import torch
 from sgraph.numpy import editing
 from tests.op_table import A, Op, case, table_test
 from tests.oracles import run
-from tests.run_time import through_positions
+from tests.run_time import assert_refuses, through_positions
 
 S, I = numpy.s_, numpy.array  # noqa: E741
 SOME = ["float64", "int32"]
 
 
-def repeat(a, repeats, axis=None, size=None):
+def repeat(a, repeats, axis=None, size=None, truncate=False):
     return (
         numpy.repeat(a, repeats, axis).take(range(size), axis) if size else a.repeat(repeats, axis)
     )
@@ -37,7 +37,7 @@ test_op = table_test(
         Op(
             editing.repeat,
             [
-                case(A(2, 3), I([2, 0, 3], "uint8"), 1, size=4),
+                case(A(2, 3), I([2, 0, 3], "uint8"), 1, size=4, truncate=True),
                 case(A(2, 3), 2, 0),
                 case(A(2, 2), [0, 1, 3, 0]),
                 case(A(2), I(3), size=6),
@@ -108,8 +108,22 @@ test_op = table_test(
 
 def test_extreme_counts_and_shifts():
     def apply(x, counts, shift):
-        padded = x.repeat(counts[:2].clip(-1, 1)[[0, 1, 0]], total_repeat_length=3)
-        return x.repeat(counts, size=3), padded, editing.roll(x, shift)
+        padded = x.repeat(counts.clip(0, 1), total_repeat_length=3, fill_value=x[-1])
+        nothing = x[:0].repeat(counts[:0], size=1, fill_value=7)
+        return x.repeat(counts, size=3, truncate=True), padded, nothing, editing.roll(x, shift)
 
-    got = run(apply, I([1, 2, 3]), I([-5, 2**62, 2**62]), I(2**64 - 2, "uint64"))
-    assert [y.tolist() for y in got] == [[2, 2, 2], [2, 3, 3], [2, 3, 1]]
+    got = run(apply, I([1, 2, 3]), I([0, 2**62, 2**62]), I(2**64 - 2, "uint64"))
+    assert [y.tolist() for y in got] == [[2, 2, 2], [2, 3, 3], [7], [2, 3, 1]]
+
+
+def test_counts_and_positions_out_of_range_raise():
+    x = I([1, 2, 3])
+    repeated = lambda counts: editing.repeat(x, counts, size=3)
+    assert_refuses(repeated, [1, 0, 2], [[-1, 1, 2], [2, 2, -1]], "no negative count")
+    assert_refuses(repeated, [1, 0, 2], [[4, 0, 0], [2**32, 1, 2], [2**62] * 3], "truncate=True")
+    inserted = assert_refuses(
+        lambda i: editing.insert(x, i, 0), [-3, 3], [[0, 4], [-4, 0]], "-3 to 3"
+    )
+    assert inserted.tolist() == [0, 1, 2, 3, 0]
+    deleted = assert_refuses(lambda i: editing.delete(x, i), [-3], [[3], [-4]], "-3 to 2")
+    assert deleted.tolist() == [2, 3]

@@ -6,7 +6,7 @@ from typing import Any
 
 from sgraph.core import dtypes
 from sgraph.core.dtypes import KINDS, DType, DTypeLike, Kind
-from sgraph.core.errors import ArgumentError, TypeMismatchError
+from sgraph.core.errors import TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import ShapeLike, as_axis, as_integers
 from sgraph.core.values import convert
@@ -17,6 +17,7 @@ from sgraph.numpy.joining import concatenate, stack
 from sgraph.numpy.options import as_count, check_callable, check_choice, check_rank, check_storage
 from sgraph.numpy.shapes import broadcast_arrays, ravel, reshape, with_rank
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, broadcast_together, cast, operand, strong
 from sgraph.ops.structural import iota
 from sgraph.primitives.layout import move_axis
@@ -102,8 +103,6 @@ def geomspace(
     axis: int = 0,
 ) -> Tracer:
     """`num` values from `start` to `stop` with a constant ratio between neighbours."""
-    if any(isinstance(end, int | float | complex) and end == 0 for end in (start, stop)):
-        raise ArgumentError(f"geomspace: expected ends that are not 0, got {start} and {stop}")
     (first, last), natural = _wide_together("geomspace", (start, stop))
     target = dtype_or(dtype, natural)
     if KINDS[target] is Kind.COMPLEX:
@@ -115,6 +114,9 @@ def geomspace(
     if KINDS[target] is Kind.INT:
         # Truncation would turn a power that exp misses by a hair into the integer below.
         samples = samples * (1 + 1e-14)
+    ends = [cast(end, first.dtype, "geomspace") for end in (start, stop)]
+    holds = lambda first, last: (first != 0) & (last != 0)
+    samples = checked(samples, holds, *ends, expected="geomspace: expected ends that are not 0")
     return _placed(samples, axis, target)
 
 

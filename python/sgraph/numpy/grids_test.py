@@ -4,6 +4,7 @@ import torch
 import sgraph.numpy as np
 from tests.op_table import A, Op, case, table_test
 from tests.oracles import run
+from tests.run_time import assert_refuses
 
 DTYPES = ["float64", "float32", "bfloat16", "complex128"]
 
@@ -101,3 +102,7 @@ def test_python_ends_give_float32():
     assert (
         np.linspace(0, 1).dtype == np.logspace(0, 1).dtype == np.geomspace(1, 2).dtype == "float32"
     )
+
+
+def test_a_geometric_sequence_has_no_zero():
+    assert_refuses(lambda stop: np.geomspace(1, stop, 3), 4.0, [0], "ends that are not 0")

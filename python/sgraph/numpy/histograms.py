@@ -10,10 +10,11 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_integer, tensor_type
 from sgraph.core.values import convert, full, settle, weaken, widen, zeros
 from sgraph.numpy import reductions
-from sgraph.numpy.compaction import static_size
-from sgraph.numpy.searching import searchsorted
+from sgraph.numpy.searching import ascends, searchsorted
+from sgraph.numpy.sizes import static_size
 from sgraph.ops import elementwise as ops
-from sgraph.ops.index_operands import index_operand, integers, known_extremes, known_values
+from sgraph.ops.argument_checks import checked, checked_range
+from sgraph.ops.index_operands import index_operand, integers, known_extremes
 from sgraph.ops.operands import ArrayLike, as_sequence, cast, operand, promote, strong
 from sgraph.primitives.index_windows import index_dtype, positions
 from sgraph.primitives.scatter import scatter
@@ -38,11 +39,12 @@ def bincount(
     *,
     length: int | None = None,
     size: int | None = None,
+    truncate: bool = False,
 ) -> Tracer:
     """How often each integer from 0 occurs in `x`, or the sum of its `weights`, in their dtype.
 
-    A traced `x` needs `size`, or JAX's name for it, `length`. Values outside it are left out, even
-    negative ones, which JAX counts as 0.
+    A traced `x` needs `size`, or JAX's name for it, `length`. A value that is negative, or `size`
+    or more, is an error; with `truncate`, it is left out.
     """
     bins = index_operand(x, "bincount")
     bins = convert(bins, dtypes.I32) if bins.dtype == dtypes.BOOL else integers(bins, "bincount")
@@ -51,24 +53,32 @@ def bincount(
     if size is not None and length is not None:
         raise ArgumentError("bincount: expected `size` or `length`, but got both")
     size, extremes = length if size is None else size, known_extremes(bins)
-    if extremes and extremes[0] < 0:
-        raise ArgumentError(f"bincount: expected no negative value, got {extremes[0]}")
     minlength = static_size(minlength, "bincount", "minlength")
     if size is None and (extremes or not bins.size):
         size = max(extremes[1] + 1 if extremes else 0, minlength)
-    return _totals(bins, weights, static_size(size, "bincount"), "bincount")
+    size = static_size(size, "bincount")
+    if not truncate:
+        if minlength > size:
+            raise ArgumentError(f"bincount: expected minlength <= size, got {minlength} and {size}")
+        expected = f"bincount: expected no negative value, and none of size={size} or more"
+        advice = "To leave those out, pass truncate=True."
+        bins = checked_range(bins, 0, size - 1, expected=expected, advice=advice)
+    return _totals(bins, weights, size, "bincount")
 
 
 def _span(x: Tracer, range: Sequence[ArrayLike] | None) -> tuple[Tracer, Tracer]:
     """The outer edges, in float64."""
+    is_exact = range is None and x.dtype not in dtypes.INEXACT
+    advice = "To leave NaN and inf out, pass a range." if range is None else ""
     if range is None:
         range = (reductions.min(x), reductions.max(x)) if x.size else (0, 1)
     ends = [cast(end, dtypes.F64, "histogram") for end in as_sequence(range, "histogram")]
     if len(ends) != 2 or ends[0].shape or ends[1].shape:
         raise ShapeError(f"histogram: expected two scalars for the range, got {range!r}")
-    first, last = map(known_values, ends)
-    if first is not None and last is not None and not -math.inf < first <= last < math.inf:
-        raise ArgumentError(f"histogram: expected a finite range that ascends, got {range!r}")
+    if not is_exact:
+        holds = lambda low, high: (-math.inf < low) & (low <= high) & (high < math.inf)
+        expected = "histogram: expected a finite range that ascends"
+        ends[0] = checked(ends[0], holds, *ends, expected=expected, advice=advice)
     margin = ops.select(ops.eq(*ends), 0.5, 0.0)
     return ends[0] - margin, ends[1] + margin
 
@@ -82,15 +92,16 @@ def _edges(x: Tracer, bins: ArrayLike, range: Sequence[ArrayLike] | None) -> Tra
             "edges."
         )
     if (edges := operand(bins, "histogram")).ndim:
-        known = known_values(edges)
-        if (
-            edges.ndim > 1
-            or not edges.size
-            or (known is not None and (known[1:] < known[:-1]).any())
-        ):
-            raise ArgumentError(
-                f"histogram: expected edges that ascend along one axis, got {bins!r}"
-            )
+        if edges.ndim > 1 or not edges.size:
+            raise ArgumentError(f"histogram: expected edges along one axis, got {edges.type}")
+        expected = "histogram: expected edges that ascend"
+        edges = checked(
+            edges,
+            lambda e: ascends(e) & (e[-1] == e[-1]),
+            edges,
+            expected=expected,
+            advice="Sort them with np.sort.",
+        )
         return convert(edges, x.dtype) if edges.weak and x.dtype in dtypes.INEXACT else edges
     if (count := as_integer(bins, "bins")) < 1:
         raise ArgumentError(f"histogram: expected at least one bin, got {count}")

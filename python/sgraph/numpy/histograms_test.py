@@ -4,17 +4,18 @@ import torch
 from sgraph.numpy import histograms
 from tests.op_table import A, Op, case, table_test
 from tests.oracles import run
+from tests.run_time import assert_refuses
 
 I = numpy.array  # noqa: E741
 SOME = ["float64", "float32", "int32"]
 
 
-def bincount(x, weights=None, minlength=0, size=None):
+def bincount(x, weights=None, minlength=0, size=None, truncate=False):
     counts = numpy.bincount(x, weights, size or minlength)[:size]
     return counts if weights is None else counts.astype(weights.dtype)
 
 
-def torch_bincount(x, weights, size):
+def torch_bincount(x, weights, size, truncate):
     return (x == torch.arange(size)[:, None]).double() @ weights
 
 
@@ -23,11 +24,11 @@ test_op = table_test(
         Op(
             histograms.bincount,
             [
-                case(I([1, 1, 9, 0], "uint8"), A(4), size=3),
+                case(I([1, 1, 9, 0], "uint8"), A(4), size=3, truncate=True),
                 case(I([True, True]), size=2),
                 case([3, 0, 3], minlength=2),
                 case([], minlength=2),
-                case(I([1]), size=0),
+                case(I([1]), size=0, truncate=True),
             ],
             lambda x, *args, **options: bincount(I(x, int), *args, **options),
             torch_bincount,
@@ -53,5 +54,19 @@ test_op = table_test(
 )
 
 
-def test_negative_values_at_run_time_are_left_out():
-    assert run(lambda x: histograms.bincount(x, length=2), I([-1, 0, -2])).tolist() == [1, 0]
+def test_values_outside_the_size_are_left_out_only_on_request():
+    count = lambda x: histograms.bincount(x, length=3)
+    got = assert_refuses(count, [1, 1], [[-1, 0], [0, 3], [2**32, 0]], "truncate=True")
+    assert got.tolist() == [0, 2, 0]
+    cut = lambda x: histograms.bincount(x, length=2, truncate=True)
+    assert run(cut, I([-1, 0, 2])).tolist() == [1, 0]
+
+
+def test_invalid_ranges_and_edges_raise():
+    x, nan, inf = I([0.0, 1, 1]), numpy.nan, numpy.inf
+    over = lambda ends: histograms.histogram(x, 2, ends)[0]
+    assert_refuses(over, [0.0, 1], [[1, 0], [0, nan], [-inf, 1]], "finite range that ascends")
+    between = lambda edges: histograms.histogram(x, edges)[0]
+    assert_refuses(between, [0.0, 1, 1], [[0, 2, 1], [0, nan, 1], [0, 1, nan]], "edges that ascend")
+    of = lambda x: histograms.histogram(x, 2)[0]
+    assert_refuses(of, x, [[0, 1, nan], [0, 1, inf]], "pass a range", known=False)

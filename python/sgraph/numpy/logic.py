@@ -98,7 +98,12 @@ isfinite = unary("isfinite", _isfinite)
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Tracer: ...
 @overload
 def where(
-    condition: ArrayLike, /, *, size: int | None = None, fill_value: ArrayLike | None = None
+    condition: ArrayLike,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> tuple[Tracer, ...]: ...
 def where(
     condition: ArrayLike,
@@ -108,11 +113,12 @@ def where(
     *,
     size: int | None = None,
     fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> Tracer | tuple[Tracer, ...]:
     """`x` where `condition` is nonzero, and `y` elsewhere. Without them, the same as `nonzero`."""
     if x is None and y is None:
-        return nonzero(condition, size=size, fill_value=fill_value)
-    if x is None or y is None or size is not None or fill_value is not None:
+        return nonzero(condition, size=size, fill_value=fill_value, truncate=truncate)
+    if x is None or y is None or size is not None or fill_value is not None or truncate:
         raise ArgumentError("where: expected where(condition, x, y) or where(condition, size=n)")
     choices, weak = promote("where", (x, y))
     operands = broadcast_together(

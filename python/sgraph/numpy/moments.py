@@ -18,6 +18,7 @@ from sgraph.numpy.products import contract
 from sgraph.numpy.reductions import Axes
 from sgraph.numpy.shapes import squeeze, with_rank
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, cast, finish, keeps_weak, promote
 from sgraph.ops.structural import broadcast_in_dim
 from sgraph.primitives.layout import transpose
@@ -51,8 +52,7 @@ def average(
 ) -> Any:
     """The weighted mean along `axis`; with `returned`, the sum of the weights too.
 
-    `weights` has the shape of `a`, or of its axes `axis`. Where they sum to 0, the result is NaN or
-    infinite; NumPy raises.
+    `weights` has the shape of `a`, or of its axes `axis`. It is an error if they sum to 0.
     """
     if weights is None:
         (x,), weak = promote("average", [a], Kind.FLOAT)
@@ -61,6 +61,7 @@ def average(
     else:
         (x, w), weak = promote("average", (a, weights), Kind.FLOAT)
         axes = as_axes(axis, x.ndim)
+        given, summed = w, axes if w.shape == x.shape else None
         if w.shape != x.shape:
             if w.shape != tuple(x.shape[i] for i in axes):
                 raise ShapeError(
@@ -70,6 +71,13 @@ def average(
             w = broadcast_in_dim(w, x.shape, axes)
         total = reductions.sum(accumulator(w), axes, keepdims=keepdims)
         mean = reductions.sum(accumulator(x) * accumulator(w), axes, keepdims=keepdims) / total
+        mean = checked(
+            mean,
+            lambda w: (total if isinstance(w, Tracer) else w.astype(complex).sum(summed)) != 0,
+            given,
+            expected="average: expected weights whose sum is not 0",
+            advice="To get NaN there, write np.sum(a * weights) / np.sum(weights).",
+        )
     mean, total = (finish(convert(v, x.dtype), weak) for v in (mean, total))
     return (mean, total) if returned else mean
 
@@ -102,7 +110,13 @@ def _observation_weights(weights: ArrayLike | None, x: Tracer, option: str) -> T
         raise ShapeError(
             f"cov: expected one of {option} for each of {x.shape[1]} observations, got {w.type}"
         )
-    return convert(w, dtypes.real_dtype(x.dtype))
+    is_whole = option == "fweights" and w.dtype in dtypes.INEXACT
+    return checked(
+        convert(w, dtypes.real_dtype(x.dtype)),
+        lambda w: (w >= 0) & (w % 1 == 0) if is_whole else w >= 0,
+        w,
+        expected=f"cov: expected {option} that are {'whole numbers, ' * is_whole}0 or more",
+    )
 
 
 def _scatter_matrix(x: Tracer, weights: Tracer | None) -> Tracer:

@@ -4,6 +4,7 @@ import torch
 import sgraph.numpy as np
 from tests.op_table import A, Op, case, edge_values, table_test
 from tests.oracles import run
+from tests.run_time import assert_refuses
 
 DTYPES = ["float64", "bfloat16", "int32", "complex128"]
 COUNTS = numpy.array([1, 2, 1, 3])
@@ -86,3 +87,13 @@ test_op = table_test(
 def test_half_precision_weights_do_not_overflow():
     x = numpy.full(1000, 300, "float16")
     assert run(lambda x: np.average(x, weights=x), x) == 300
+
+
+def test_invalid_weights_raise():
+    x = numpy.array([[1.0, 2, 4], [0, 1, 0]])
+    mean = lambda weights: np.average(x, 1, weights)
+    assert_refuses(mean, [1.0, -1, 1], [[0, 0, 0], [1, -2, 1]], "sum is not 0")
+    assert_refuses(mean, x, [[[1, 1, 1], [0, 0, 0]]], "sum is not 0")
+    for option, bad in [("aweights", [numpy.nan, 1, 1]), ("fweights", [0.5, 1, 1])]:
+        spread = lambda w, option=option: np.cov(x, **{option: w})
+        assert_refuses(spread, [2.0, 0, 1], [bad, [-1, 2, 2], [0, 0, 0]], "weights", known=False)

@@ -12,6 +12,7 @@ from sgraph.numpy.logic import isnan, logical_and
 from sgraph.numpy.reductions import Axes, Mask, check_has_extreme
 from sgraph.numpy.shapes import broadcast_to
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, keeps_weak, operand
 from sgraph.primitives.creation import like
 from sgraph.primitives.reductions import extremes
@@ -148,14 +149,20 @@ def _index_of(
         reductions.argmax(is_number, axis, keepdims=keepdims),
         find(filled, axis, keepdims=keepdims),
     )
-    return ops.select(reductions.any(is_number, axis, keepdims=keepdims), index, -1)
+    return checked(
+        index,
+        lambda x: (x == x).any(axis),
+        x,
+        expected=f"{name}: expected a number that is not NaN in each slice",
+        advice=f"To get 0 for a slice without one, use np.{name[3:]} after np.nan_to_num.",
+    )
 
 
 def nanargmax(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Tracer:
-    """The index of the first greatest number. If all are NaN it is -1, as in JAX; NumPy raises."""
+    """The index of the first greatest number. It is an error if all are NaN."""
     return _index_of("nanargmax", reductions.argmax, 0, a, axis, keepdims)
 
 
 def nanargmin(a: ArrayLike, axis: int | None = None, *, keepdims: bool = False) -> Tracer:
-    """The index of the first least number. If all are NaN it is -1, as in JAX; NumPy raises."""
+    """The index of the first least number. It is an error if all are NaN."""
     return _index_of("nanargmin", reductions.argmin, 1, a, axis, keepdims)

@@ -5,6 +5,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from tests.op_table import A, Op, case, table_test
 from tests.oracles import assert_close, run
+from tests.run_time import assert_refuses
 
 NAN, INF = numpy.nan, numpy.inf
 DTYPES = ["float64", "bfloat16", "int32"]
@@ -46,9 +47,9 @@ test_op = table_test(
 
 
 def test_an_index_never_points_at_nan():
-    x = numpy.array([[NAN, NAN], [NAN, -INF], [NAN, INF]])
+    x = numpy.array([[NAN, -INF], [NAN, INF]])
     high, low = run(lambda x: (np.nanargmax(x, 1), np.nanargmin(x, 1)), x)
-    assert high.tolist() == low.tolist() == [-1, 1, 1]
+    assert high.tolist() == low.tolist() == [1, 1]
 
 
 def test_a_row_of_nans_has_gradient_zero():
@@ -56,3 +57,10 @@ def test_a_row_of_nans_has_gradient_zero():
         return sum(np.nansum(f(x, 1)) for f in (np.nanmean, np.nanvar, np.nanstd, np.nanmax))
 
     assert_close(run(sg.grad(total), EDGES[:3]), [[0, 0, 0], [0, 2, 0], [-1, 0, 3]])
+
+
+def test_a_slice_without_a_number_has_no_index():
+    for find in (np.nanargmax, np.nanargmin):
+        rows = lambda x, find=find: find(x, 1)
+        got = assert_refuses(rows, [[NAN, 1], [2, NAN]], [[[1, 2], [NAN, NAN]]], "not NaN")
+        assert got.tolist() == [1, 0]

@@ -14,7 +14,7 @@ from sgraph.numpy.reductions import Axes
 from sgraph.numpy.searching import lerp
 from sgraph.numpy.sorting import sort
 from sgraph.ops import elementwise as ops
-from sgraph.ops.index_operands import known_values
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
 from sgraph.primitives.broadcast import other_axes
 from sgraph.primitives.gather import gather, gather_along
@@ -52,12 +52,8 @@ _METHODS: dict[str, Position] = {
 }
 
 
-def _fractions(q: Tracer, scale: int, length: int, name: str) -> Tracer:
+def _fractions(q: Tracer, scale: int, length: int) -> Tracer:
     """`q / scale`, precise enough to tell `length` positions apart."""
-    ORDERED.check(name, q.type)
-    known = known_values(q)
-    if known is not None and not ((known >= 0) & (known <= scale)).all():
-        raise ArgumentError(f"{name}: expected q from 0 to {scale}, got {known}")
     narrow = q.dtype in dtypes.INEXACT and widen(q).dtype != dtypes.F64 and length < 2**16
     q = convert(q, dtypes.F32 if narrow else dtypes.F64)
     return q if scale == 1 else q / scale
@@ -92,18 +88,26 @@ def _quantile(
 ) -> Tracer:
     x, q = operand(a, name), operand(q, name)
     ORDERED.check(name, x.type)
+    ORDERED.check(name, q.type)
     if not isinstance(method, str) or method not in _METHODS:
         raise ArgumentError(f"{name}: expected a method among {list(_METHODS)}, got {method!r}")
     axes = as_axes(axis, x.ndim)
     kept, length = other_axes(axes, x.ndim), math.prod(x.shape[i] for i in axes)
     shape = reductions.kept_shape(x.shape, axes) if keepdims else [x.shape[i] for i in kept]
-    fractions = reshape(_fractions(q, scale, length, name), (q.size, 1))
+    fractions = reshape(_fractions(q, scale, length), (q.size, 1))
     if method in _PICKING:
         x, weak = widen(x), x.weak
     else:
         (x, *_), weak = promote(name, (x, q) if q.dtype in dtypes.INEXACT else (x,), Kind.FLOAT)
     columns = reshape(transpose(x, (*axes, *kept)), (length, math.prod(shape)))
     result = _of_columns(columns, fractions, method, name.startswith("nan"))
+    result = checked(
+        result,
+        lambda q: (q >= 0) & (q <= scale),
+        q,
+        expected=f"{name}: expected q from 0 to {scale}",
+        advice=f"To clamp it, pass np.clip(q, 0, {scale}).",
+    )
     return finish(reshape(result, (*q.shape, *shape)), weak)
 
 
@@ -129,8 +133,8 @@ quantile = _define(
     1,
     """The values below which the fractions `q` of the elements along `axis` lie.
 
-    The axes of `q` come first. `method` is any of NumPy's. A traced `q` is clamped to 0..1. Next to
-    an infinite element the result is the limit, where NumPy gives NaN; of no elements, it is NaN.
+    The axes of `q` come first. `method` is any of NumPy's. Next to an infinite element the result
+    is the limit, where NumPy gives NaN; of no elements, it is NaN.
     """,
 )
 percentile = _define("percentile", 100, "`quantile`, with `q` from 0 to 100.")

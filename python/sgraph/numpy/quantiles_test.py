@@ -6,6 +6,7 @@ import sgraph as sg
 from sgraph.numpy import quantiles
 from tests.op_table import A, Op, case, table_test
 from tests.oracles import assert_close, run
+from tests.run_time import assert_refuses
 
 I, INF, NAN = numpy.array, numpy.inf, numpy.nan  # noqa: E741
 SOME = ["float64", "bfloat16", "int32"]
@@ -70,10 +71,20 @@ def test_methods(method):
 
 
 def test_infinite_neighbours_give_the_limit():
-    got = run(quantiles.quantile, I([-INF, 1, INF]), I([0, 0.2, 0.5, 0.7, 1, 7]))
-    assert got.tolist() == [-INF, -INF, 1, INF, INF, INF]
+    got = run(quantiles.quantile, I([-INF, 1, INF]), I([0, 0.2, 0.5, 0.7, 1]))
+    assert got.tolist() == [-INF, -INF, 1, INF, INF]
 
 
 def test_gradients_skip_nan_and_reach_q():
     dx, dq = run(sg.grad(quantiles.nanquantile, (0, 1)), I([1, NAN, 5]), I(0.25))
     assert (dx.tolist(), dq) == ([0.75, 0, 0.25], 4)
+
+
+def test_a_quantile_out_of_range_raises():
+    x = numpy.array([1.0, 2, 4])
+    for function, top in [(quantiles.quantile, 1), (quantiles.nanpercentile, 100)]:
+        gradient = lambda q, f=function: sg.grad(lambda x: f(x, q))(x)
+        got = assert_refuses(
+            gradient, float(top), [-0.1, top + 0.1, numpy.nan], f"q from 0 to {top}"
+        )
+        assert got.tolist() == [0, 0, 1]

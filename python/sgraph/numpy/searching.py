@@ -1,5 +1,9 @@
 """Looking values up in a table."""
 
+from typing import Any
+
+import numpy
+
 from sgraph.core import dtypes
 from sgraph.core.dtypes import Kind
 from sgraph.core.errors import ArgumentError, ShapeError
@@ -8,9 +12,9 @@ from sgraph.core.values import convert, widen
 from sgraph.numpy import arithmetic, logic
 from sgraph.numpy.shapes import ravel
 from sgraph.numpy.sorting import argsort
-from sgraph.numpy.taking import take
 from sgraph.ops import elementwise as ops
-from sgraph.ops.index_operands import integers, known_values
+from sgraph.ops.argument_checks import checked, checked_range
+from sgraph.ops.index_operands import integers
 from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
 from sgraph.primitives.gather import gather
 from sgraph.primitives.reductions import accumulator
@@ -18,10 +22,25 @@ from sgraph.primitives.search import binary_search, isin_p
 from sgraph.primitives.slicing import concatenate
 from sgraph.primitives.type_checks import ORDERED
 
+_ULPS = 8
+
 
 def _check_table(table: Tracer, name: str) -> None:
     if table.ndim != 1:
         raise ShapeError(f"{name}: expected a table with one axis, got {table.type}")
+
+
+def ascends(table: Any) -> Any:
+    """Whether a traced or a NumPy vector is sorted, with any NaN last.
+
+    A traced one may step back by a rounding error, as a running sum does.
+    """
+    before, after = table[:-1], table[1:]
+    holds = (before <= after) | (after != after)
+    if isinstance(table, Tracer) and table.dtype in dtypes.INEXACT:
+        slack = _ULPS * float(numpy.finfo(accumulator(widen(table)).dtype).eps)
+        holds |= before - after < abs(after) * slack
+    return holds.all()
 
 
 def _at(table: Tracer, index: Tracer) -> Tracer:
@@ -38,7 +57,8 @@ def searchsorted(
 ) -> Tracer:
     """The int32 positions at which `v` would go into the sorted `a`: before or after its equals.
 
-    It is always a binary search; JAX's `method` makes no difference.
+    It is always a binary search; JAX's `method` makes no difference. As in NumPy, the order of
+    `a` is not checked, which would take longer than the search.
     """
     (table, values), _ = promote("searchsorted", (a, v))
     _check_table(table, "searchsorted")
@@ -47,7 +67,8 @@ def searchsorted(
     if sorter is not None:
         if (order := integers(sorter, "searchsorted", "sorter")).shape != table.shape:
             raise ShapeError(f"searchsorted: expected a sorter like {table.type}, got {order.type}")
-        table = take(table, order)
+        expected = f"searchsorted: expected a sorter of indices from 0 to {len(table) - 1}"
+        table = _at(table, checked_range(order, 0, len(table) - 1, expected=expected))
     return binary_search(table, values, after_equals=side == "right")
 
 
@@ -56,12 +77,16 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Tracer:
     edges = operand(bins, "digitize")
     _check_table(edges, "digitize")
     ORDERED.check("digitize", operand(x, "digitize").type)
-    known = known_values(edges)
-    if known is not None and (known[1:] < known[:-1]).any() and (known[1:] > known[:-1]).any():
-        raise ArgumentError("digitize: expected bins that ascend or descend throughout")
+    ORDERED.check("digitize", edges.type)
     descends = edges[-1] < edges[0] if len(edges) else False
     found = searchsorted(ops.select(descends, edges[::-1], edges), x, "left" if right else "right")
-    return ops.select(descends, len(edges) - found, found)
+    return checked(
+        ops.select(descends, len(edges) - found, found),
+        lambda edges: ascends(edges) | ascends(edges[::-1]),
+        edges,
+        expected="digitize: expected bins that ascend or descend throughout",
+        advice="Sort them with np.sort.",
+    )
 
 
 def isin(
@@ -96,10 +121,11 @@ def lerp(a: Tracer, b: Tracer, t: Tracer) -> Tracer:
 
 
 def _one_period(x: Tracer, xp: Tracer, fp: Tracer, period: ArrayLike) -> tuple[Tracer, ...]:
-    known = known_values(operand(period, "interp"))
-    length = ops.abs(cast(period, x.dtype, "interp"))
-    if length.shape or (known is not None and not known):
-        raise ArgumentError(f"interp: expected a scalar period other than 0, got {period!r}")
+    length = cast(period, x.dtype, "interp")
+    if length.shape:
+        raise ArgumentError(f"interp: expected a scalar period, got {length.type}")
+    expected = "interp: expected a period other than 0"
+    length = ops.abs(checked(length, lambda length: length != 0, length, expected=expected))
     xp = arithmetic.remainder(xp, length)
     order = argsort(xp)
     xp, fp = _at(xp, order), _at(fp, order)
@@ -123,7 +149,8 @@ def interp(
     Beyond the ends it is `left` and `right`: by default the end values, or with "extrapolate", the
     end segments continued.
     """
-    for value in (x, xp):
+    points = operand(xp, "interp")
+    for value in (x, points):
         ORDERED.check("interp", operand(value, "interp").type)
     (x, xp, fp), weak = promote("interp", (x, xp, fp), Kind.FLOAT)
     if xp.ndim != 1 or xp.shape != fp.shape or not xp.size:
@@ -147,4 +174,9 @@ def interp(
     result = lerp(f0, f1, ops.select(is_jump, 1, (x - x0) / ops.select(is_jump, 1, x1 - x0)))
     for outside, value in ends:
         result = ops.select(outside, value, result)
+    if period is None:
+        advice = "Sort the points first: order = np.argsort(xp), then xp[order] and fp[order]."
+        result = checked(
+            result, ascends, points, expected="interp: expected xp to ascend", advice=advice
+        )
     return finish(convert(result, dtype), weak)

@@ -5,6 +5,7 @@ import sgraph as sg
 from sgraph.numpy import searching
 from tests.op_table import A, Op, case, edge_values, table_test
 from tests.oracles import run
+from tests.run_time import assert_refuses
 
 I, INF, NAN = numpy.array, numpy.inf, numpy.nan  # noqa: E741
 SOME = ["float64", "bfloat16", "int32"]
@@ -116,3 +117,24 @@ def test_interp_has_slopes_at_its_knots_and_beyond():
     x = I([-1, 0, 0.5, 1, 2, INF])
     flat, extended = run(lambda x: (slopes(x), slopes(x, left="extrapolate")), x)
     assert (flat.tolist(), extended.tolist()) == ([0, 2, 2, 3, 3, 0], [2, 2, 2, 3, 3, 0])
+
+
+def test_unsorted_tables_raise():
+    unsorted = [[0, 2, 1], [0, numpy.nan, 1], [0, 1, -numpy.inf]]
+    binned = lambda bins: searching.digitize(1.5, bins)
+    assert assert_refuses(binned, [3.0, 2, 1], unsorted, "ascend or descend") == 2
+    line = lambda xp: searching.interp(1.5, xp, [0, 2, 4])
+    assert assert_refuses(line, [0.0, 1, 2], [*unsorted, [2, 1, 0]], "xp to ascend") == 3
+
+
+def test_a_table_may_step_back_by_a_rounding_error():
+    table = numpy.float32([0, 1, 1 - 2**-23, 2])
+    search = lambda table: (searching.digitize(1.5, table), searching.interp(0.5, table, table))
+    assert run(search, table, quick=True) == (3, 0.5)
+
+
+def test_a_bad_sorter_or_period_raises():
+    found = lambda sorter: searching.searchsorted([5, 3], 4, sorter=sorter)
+    assert assert_refuses(found, [1, 0], [[2, 0], [-1, 0]], "sorter of indices from 0 to 1") == 1
+    periodic = lambda period: searching.interp(2.5, [1, 0], [2, 0], period=period)
+    assert assert_refuses(periodic, 2.0, [0], "period other than 0") == 1

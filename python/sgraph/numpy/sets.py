@@ -9,7 +9,8 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.types import tensor_type
 from sgraph.core.values import convert, full, widen
 from sgraph.numpy import logic, reductions
-from sgraph.numpy.compaction import static_size, true_positions
+from sgraph.numpy.compaction import true_positions
+from sgraph.numpy.sizes import result_size
 from sgraph.numpy.taking import along
 from sgraph.numpy.updates import as_update
 from sgraph.ops import elementwise as ops
@@ -66,16 +67,19 @@ def _unique(
     ar: ArrayLike,
     size: int | None,
     fill_value: ArrayLike | None,
+    truncate: bool,
     axis: int | None = None,
     equal_nan: bool = False,
 ) -> UniqueAllResult:
     """Results that go unused never enter the graph."""
-    array, size = operand(ar, name), static_size(size, name)
+    array = operand(ar, name)
     x, place = along(widen(array), axis)
     x = move_axis(x, place, 0)
     length = len(x)
+    wanted = result_size(name, size, fill_value, truncate).limited(length)
     order, is_new = _group(reshape(x, (length, math.prod(x.shape[1:]))), equal_nan)
-    starts = true_positions(is_new, size + 1)
+    count = reductions.sum(is_new, dtype=order.dtype)
+    starts = wanted.checked(true_positions(is_new, wanted.length + 1), count)
     present = starts[:-1] < length
     indices = gather(order, [ops.select(present, starts[:-1], 0)], [0], clamp=False)
     values = gather(x, [indices], [0], clamp=False)
@@ -102,43 +106,65 @@ def unique(
     equal_nan: bool = True,
     size: int | None = None,
     fill_value: ArrayLike | None = None,
+    truncate: bool = False,
     sorted: bool = True,
 ) -> Any:
-    """The least `size` distinct elements in order, or the distinct slices along `axis`.
+    """The `size` distinct elements in order, or the distinct slices along `axis`.
 
-    If there are fewer, the values are padded with `fill_value`, by default the least of them; the
-    indices with the first index; and the counts with 0.
+    Another number of them is an error, unless `truncate` keeps the least, or `fill_value` pads
+    them. The indices are then padded with the first index, and the counts with 0. The inverse does
+    not depend on `size`.
     """
-    values, *others = _unique("unique", ar, size, fill_value, axis, equal_nan)
+    values, *others = _unique("unique", ar, size, fill_value, truncate, axis, equal_nan)
     wanted = list(itertools.compress(others, (return_index, return_inverse, return_counts)))
     return (values, *wanted) if wanted else values
 
 
 def unique_all(
-    x: ArrayLike, /, *, size: int | None = None, fill_value: ArrayLike | None = None
+    x: ArrayLike,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> UniqueAllResult:
     """`unique` with all its results. Each NaN is distinct."""
-    return _unique("unique_all", x, size, fill_value)
+    return _unique("unique_all", x, size, fill_value, truncate)
 
 
 def unique_counts(
-    x: ArrayLike, /, *, size: int | None = None, fill_value: ArrayLike | None = None
+    x: ArrayLike,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> UniqueCountsResult:
     """The values and counts of `unique_all`."""
-    result = _unique("unique_counts", x, size, fill_value)
+    result = _unique("unique_counts", x, size, fill_value, truncate)
     return UniqueCountsResult(result.values, result.counts)
 
 
 def unique_inverse(
-    x: ArrayLike, /, *, size: int | None = None, fill_value: ArrayLike | None = None
+    x: ArrayLike,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> UniqueInverseResult:
     """The values and inverse indices of `unique_all`."""
-    result = _unique("unique_inverse", x, size, fill_value)
+    result = _unique("unique_inverse", x, size, fill_value, truncate)
     return UniqueInverseResult(result.values, result.inverse_indices)
 
 
 def unique_values(
-    x: ArrayLike, /, *, size: int | None = None, fill_value: ArrayLike | None = None
+    x: ArrayLike,
+    /,
+    *,
+    size: int | None = None,
+    fill_value: ArrayLike | None = None,
+    truncate: bool = False,
 ) -> Tracer:
     """The values of `unique_all`."""
-    return _unique("unique_values", x, size, fill_value).values
+    return _unique("unique_values", x, size, fill_value, truncate).values

@@ -1,20 +1,17 @@
-"""Picking elements by index arrays, and converting between flat and multiple indices."""
+"""Picking elements by index arrays."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
 
 from sgraph.core import dtypes
-from sgraph.core.dtypes import DType
-from sgraph.core.errors import ArgumentError, OutOfRangeError, ShapeError
+from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
-from sgraph.core.types import Shape, ShapeLike, TensorType, as_axis
+from sgraph.core.types import as_axis
 from sgraph.core.values import convert
 from sgraph.numpy.indexing import getitem
 from sgraph.numpy.shapes import ravel
 from sgraph.numpy.updates import Indexed
-from sgraph.ops import elementwise as ops
-from sgraph.ops.index_operands import Bounds, check_known_below, integers, limited, resolve, wrapped
+from sgraph.ops.argument_checks import checked_range
+from sgraph.ops.index_operands import integers, limited, wrapped
 from sgraph.ops.operands import (
     ArrayLike,
     as_sequence,
@@ -26,9 +23,8 @@ from sgraph.ops.operands import (
     promote,
 )
 from sgraph.primitives.gather import gather
-from sgraph.primitives.index_windows import index_dtype, positions
+from sgraph.primitives.index_windows import positions
 from sgraph.primitives.layout import broadcast_to, reshape
-from sgraph.primitives.preconditions import require_range
 from sgraph.primitives.slicing import concatenate
 
 
@@ -39,7 +35,7 @@ def along(a: Tracer, axis: int | None) -> tuple[Tracer, int]:
     return a, 0 if axis is None else as_axis(axis, a.ndim)
 
 
-def _by_mode(value: ArrayLike, size: int, mode: str, name: str) -> Tracer:
+def by_mode(value: ArrayLike, size: int, mode: str, name: str) -> Tracer:
     """Indices that never count from the end."""
     index = integers(value, name)
     if mode == "wrap":
@@ -48,12 +44,9 @@ def _by_mode(value: ArrayLike, size: int, mode: str, name: str) -> Tracer:
         return limited(index, max(size - 1, 0))
     if mode != "raise":
         raise ArgumentError(f'{name}: expected the mode "raise", "wrap" or "clip", got {mode!r}')
-    check_known_below(index, size, name)
-    message = (
-        f"{name}: an index is out of range: expected 0 <= index < {size}. To allow it on purpose, "
-        'pass mode="clip" or mode="wrap".'
-    )
-    return require_range(index, 0, size - 1, message)
+    expected = f"{name}: an index is out of range: expected 0 <= index < {size}"
+    advice = 'To allow it on purpose, pass mode="clip" or mode="wrap".'
+    return checked_range(index, 0, size - 1, expected=expected, advice=advice)
 
 
 @keeps_weak
@@ -75,7 +68,7 @@ def take(
     a, axis = along(a, axis)
     index = integers(indices, "take")
     if mode in ("wrap", "clip"):
-        index = _by_mode(index, a.shape[axis], mode, "take")
+        index = by_mode(index, a.shape[axis], mode, "take")
     return getitem(
         a, (*[slice(None)] * axis, index), "clip" if mode == "wrap" else mode, fill_value
     )
@@ -137,60 +130,8 @@ def choose(a: ArrayLike, choices: Sequence[ArrayLike], *, mode: str = "raise") -
     selector = operand(a, "choose")
     selector = convert(selector, dtypes.I32) if selector.dtype == dtypes.BOOL else selector
     options = broadcast_together("choose", options)
-    index, shape = _by_mode(selector, len(options), mode, "choose"), options[0].shape
+    index, shape = by_mode(selector, len(options), mode, "choose"), options[0].shape
     whole = broadcast_shape("choose", [index.shape, shape], [index.type, options[0].type])
     stacked = concatenate([reshape(broadcast_to(x, whole), (1, *whole)) for x in options], 0)
     indices = [broadcast_to(index, whole), *[positions(whole, i) for i in range(len(whole))]]
     return finish(gather(stacked, indices, range(stacked.ndim), checked=True), weak)
-
-
-def _fastest_first(shape: Shape, order: str, name: str) -> range:
-    if order not in ("C", "F"):
-        raise ArgumentError(f'{name}: expected the order "C" or "F", got {order!r}')
-    return range(len(shape))[:: -1 if order == "C" else 1]
-
-
-def _flat_dtype(shape: Shape, given: Sequence[Tracer]) -> DType:
-    wide = any(x.dtype.itemsize == 8 and not x.weak and x.size for x in given)
-    return dtypes.I64 if wide else index_dtype(math.prod(shape))
-
-
-def ravel_multi_index(
-    multi_index: Sequence[ArrayLike], dims: ShapeLike, mode: Any = "raise", order: str = "C"
-) -> Tracer:
-    """The flat indices into an array of the shape `dims`, from one index array for each axis.
-
-    With "raise", an index that is not known when tracing is clamped.
-    """
-    name, shape = "ravel_multi_index", TensorType(bool, dims).shape
-    items = as_sequence(multi_index, name)
-    modes = list(mode) if isinstance(mode, list | tuple) else [mode] * len(shape)
-    if not len(items) == len(modes) == len(shape):
-        raise ShapeError(
-            f"{name}: expected an index and a mode for each axis of {shape}, got {len(items)} and "
-            f"{len(modes)}"
-        )
-    dtype = _flat_dtype(shape, [operand(item, name) for item in items])
-    indices = broadcast_together(name, [_by_mode(*row, name) for row in zip(items, shape, modes)])
-    if 0 in shape and indices[0].size:
-        raise OutOfRangeError(f"{name}: every index is out of range for the shape {shape}")
-    flat: Any = 0
-    for axis in reversed(_fastest_first(shape, order, name)):
-        index = convert(limited(indices[axis], max(shape[axis] - 1, 0)), dtype)
-        flat = ops.add(flat * shape[axis], index)
-    return convert(flat, dtype)
-
-
-def unravel_index(indices: ArrayLike, shape: ShapeLike, order: str = "C") -> tuple[Tracer, ...]:
-    """One index array for each axis of `shape`, from flat indices.
-
-    Unlike in NumPy, negative indices count from the end, and run-time ones are clamped.
-    """
-    name, sizes = "unravel_index", TensorType(bool, shape).shape
-    size, flat = math.prod(sizes), integers(indices, name)
-    flat = resolve(flat, TensorType(bool, size), 0, Bounds(clamp=True, checked=True))
-    flat = convert(limited(flat, max(size - 1, 0)), _flat_dtype(sizes, [operand(indices, name)]))
-    results = {}
-    for axis in _fastest_first(sizes, order, name):
-        results[axis], flat = ops.rem(flat, sizes[axis]), ops.div(flat, sizes[axis])
-    return tuple(results[axis] for axis in range(len(sizes)))

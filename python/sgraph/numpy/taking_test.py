@@ -75,24 +75,6 @@ test_op = table_test(
             dtypes=SOME,
             bad=[case([-1], [A(1)]), case([0], []), case([0], [A(1)], mode="fill")],
         ),
-        Op(
-            taking.ravel_multi_index,
-            [
-                case((I([0, 2], "int8"), I([[99], [1]], "int8")), (3, 100)),
-                case(I([[-1, 5], [7, -2]]), (3, 4), ("wrap", "clip"), "F"),
-                case((I([2**19], "int32"),) * 2, (2**20, 2**20)),
-            ],
-            bad=[case((3,), (3,)), case((0,), (3, 3)), case((0,), (3,), order="K")],
-        ),
-        Op(
-            taking.unravel_index,
-            [
-                case(I([[0, 23, 7]], "uint8"), (2, 3, 4)),
-                case(I(7), (3, 4), "F"),
-                case(2**35, (9, 2**33)),
-            ],
-            bad=[case(12, (3, 4)), case(I(0), (0,)), case(1.0, (3,))],
-        ),
     ]
 )
 

@@ -138,13 +138,6 @@ def integers(value: ArrayLike, name: str, what: str = "indices") -> Tracer:
     return index
 
 
-def check_known_below(index: Tracer, stop: int, name: str) -> None:
-    """For indices that may not count from the end."""
-    for position in known_extremes(index):
-        if not 0 <= position < stop:
-            raise OutOfRangeError(f"{name}: expected 0 <= index < {stop}, got {position}")
-
-
 def check_position(position: int, x: TensorType, axis: int, window: int = 1) -> None:
     size = x.shape[axis]
     if not 0 <= (position + size if position < 0 else position) <= size - window:

@@ -11,6 +11,7 @@ from sgraph.core.errors import ArgumentError, ShapeError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_integer
 from sgraph.core.values import as_tracer, convert, weaken
+from sgraph.ops.argument_checks import checked
 from sgraph.primitives.type_checks import REALS
 
 Setting: TypeAlias = Any
@@ -20,10 +21,19 @@ Schedule: TypeAlias = Callable[[Any], Any]
 
 
 def setting(value: Setting, name: str, below: float = math.inf) -> float | Tracer:
-    """`value` as a weak float. If it is known while tracing, it must be in [0, `below`).
+    """`value` as a weak float, which must be in [0, `below`).
 
     Being weak, arithmetic on settings has 64 bits, and never changes a parameter's dtype.
     """
+    x = _weak_float(value, name, below)
+    if not isinstance(x, Tracer):
+        return x
+    # A traced limit can be turned off only by making it infinite.
+    holds = lambda x: x >= 0 if below == math.inf else (x >= 0) & (x < below)
+    return checked(x, holds, x, expected=f"{name}: expected a number in [0, {below})")
+
+
+def _weak_float(value: Setting, name: str, below: float = math.inf) -> float | Tracer:
     if isinstance(value, numpy.generic | numpy.ndarray) and not value.shape:
         value = value.item()
     if isinstance(value, int | float) and not isinstance(value, bool):
@@ -53,8 +63,8 @@ def count(value: Any, name: str, least: int = 1) -> int:
 
 
 def schedule(rate: Setting | Schedule, name: str) -> Callable[[Any], float | Tracer]:
-    """A constant or a schedule, as a schedule whose results are checked."""
+    """A constant or a schedule, as a schedule whose results have a checked type."""
     if callable(rate):
-        return lambda step: setting(rate(step), f"the result of {name}")
+        return lambda step: _weak_float(rate(step), f"the result of {name}")
     constant = setting(rate, name)
     return lambda step: constant

@@ -6,6 +6,7 @@ import pytest
 import sgraph as sg
 import sgraph.numpy as np
 from sgraph.optim.settings import count, is_zero, schedule, setting
+from tests.run_time import assert_refuses
 
 
 def test_known_numbers_become_floats_and_traced_ones_weak():
@@ -45,3 +46,8 @@ def test_a_schedules_result_is_checked():
     assert schedule(0.5, "lr")(7) == 0.5
     with pytest.raises(sg.ShapeError, match="the result of lr: expected a scalar"):
         schedule(lambda step: np.ones(2), "lr")(0)
+
+
+def test_a_traced_setting_is_checked():
+    assert_refuses(lambda x: setting(x, "beta", 1), 0.0, [-0.1, 1, math.nan], r"in \[0, 1\)")
+    assert_refuses(lambda x: setting(x, "norm"), math.inf, [-1], "norm: expected", known=False)

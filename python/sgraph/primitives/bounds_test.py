@@ -62,14 +62,14 @@ def test_modes_and_windows():
 def test_padding_and_dropping_on_purpose_are_not_reported():
     def results(x, i):
         return [
-            *x.nonzero(size=9),
-            *np.unique_all(x, size=9),
+            *x.nonzero(size=9, fill_value=0),
+            *np.unique_all(x, size=9, fill_value=0),
             *np.histogram(x, 2, (0, 1)),
-            np.bincount(i, size=1),
-            np.compress(x, x, size=9),
+            np.bincount(i, size=1, truncate=True),
+            np.compress(x, x, size=9, fill_value=0),
             np.interp(x * 9, x, x),
             np.nanquantile(x, 1),
-            x.repeat(i, size=2),
+            x.repeat(i, size=2, truncate=True),
             x.take(i, mode="wrap"),
             x.at[i].get(mode=PROMISE),
         ]

@@ -5,6 +5,7 @@ samples are rounded float32 ones, where JAX's bfloat16 ones take only 128 differ
 """
 
 import math
+import operator
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape, ShapeLike, TensorType
 from sgraph.core.values import convert
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.gaussian import TAIL, log_ndtr, tail_quantile_p
 from sgraph.ops.operands import ArrayLike
 from sgraph.ops.special import erf, erf_inv
@@ -83,7 +85,7 @@ def uniform(
     minval: ArrayLike = 0.0,
     maxval: ArrayLike = 1.0,
 ) -> Tracer:
-    """Uniform samples in [minval, maxval), or `minval` if that is empty.
+    """Uniform samples in [minval, maxval), or `minval` if the two are equal.
 
     They equal JAX's, except that one that would round up to `maxval` is the float just below it.
     """
@@ -97,7 +99,14 @@ def uniform(
     scale = convert(ops.select(ops.is_finite(ops.sub(high, low)), 1, 2), dtype)
     start, stop = ops.div(low, scale), ops.div(high, scale)
     x = ops.mul(ops.add(ops.mul(unit, ops.sub(stop, start)), start), scale)
-    return _clamp(x, low, _inward(high, -1))
+    return checked(
+        _clamp(x, low, _inward(high, -1)),
+        lambda low, high: (-math.inf < low) & (low <= high) & (high < math.inf),
+        low,
+        high,
+        expected=f"uniform: expected minval <= maxval, both finite in {dtype.name}",
+        advice="To get minval for a reversed range, pass np.maximum(minval, maxval) as maxval.",
+    )
 
 
 def _sample(
@@ -168,7 +177,10 @@ def truncated_normal(
         rest = ops.sub(1 - _limits(low.dtype).epsneg, unit)
         tail = _lower_tail_quantile(ops.select(above, unit, rest), far, near)
         x = ops.select(above, ops.neg(tail), ops.select(below, tail, x))
-    return _clamp(convert(x, dtype), _inward(least, 1), _inward(greatest, -1))
+    x = _clamp(convert(x, dtype), _inward(least, 1), _inward(greatest, -1))
+    # Rounding may make the ends of a narrow interval equal.
+    ends = [real_parameter(name, bound, dtypes.F64) for bound in (lower, upper)]
+    return checked(x, operator.lt, *ends, expected=f"{name}: expected lower < upper")
 
 
 def _gumbel(key: Tracer, shape: Shape, dtype: DType) -> Tracer:

@@ -10,6 +10,7 @@ from sgraph import random
 from sgraph.random import continuous
 from tests import oracles
 from tests.jax_random import KEY, assert_same_as_jax, in_both
+from tests.run_time import assert_refuses
 
 FLOATS = ["float64", "float32", "float16", "bfloat16"]
 FAMILIES = {"normal": "norm", "gumbel": "gumbel_r", "exponential": "expon", "laplace": "laplace"}
@@ -39,7 +40,7 @@ def test_uniform_never_returns_maxval():
 
 
 def test_uniform_over_the_widest_and_empty_intervals():
-    bounds = [(-3e38, 3e38), (2, 2), (2, 1)]
+    bounds = [(-3e38, 3e38), (2, 2)]
     wide, *empty = oracles.run(lambda: [random.uniform(KEY, 5000, None, *b) for b in bounds])
     assert_follows(wide, scipy.stats.uniform(-3e38, 6e38).cdf)
     assert set(numpy.concatenate(empty)) == {2}
@@ -106,7 +107,8 @@ def test_samples_are_differentiable_in_their_bounds():
     step = numpy.array([[1, 2], [3, -1]]) * 1e-6
     ahead, behind = (evaluate(tuple(ends + s))[0] for s in (step, -step))
     assert (evaluate(ends)[1] * step).sum() == pytest.approx((ahead - behind) / 2, 1e-6, 0)
-    assert numpy.isfinite(evaluate((numpy.array([0, 3.0]), numpy.full(2, math.inf)))[1][0]).all()
+    endless = sg.grad(lambda lower: random.truncated_normal(KEY, lower, math.inf).sum())
+    assert numpy.isfinite(oracles.run(endless, numpy.array([0, 3.0]), quick=True)).all()
 
 
 @pytest.mark.parametrize("name", ["uniform", *FAMILIES])
@@ -121,3 +123,12 @@ def test_bounds_must_fit_the_shape():
         random.uniform(KEY, minval=[0, 1])
     with pytest.raises(sg.ShapeError, match="truncated_normal: cannot broadcast"):
         random.truncated_normal(KEY, [0, 1], [2, 3, 4])
+
+
+def test_invalid_ranges_raise():
+    bad = [[2, 1], [numpy.nan, 1], [0, numpy.nan]]
+    slope = lambda ends: sg.grad(lambda top: random.uniform(KEY, (), None, ends[0], top))(ends[1])
+    assert_refuses(slope, [0.0, 1], [*bad, [0, math.inf]], "minval <= maxval", known=False)
+    assert_refuses(lambda top: random.uniform(KEY, (), None, 1, top), 1.0, [0, 1e39], "finite in")
+    cut = lambda ends: random.truncated_normal(KEY, ends[0], ends[1])
+    assert_refuses(cut, [0.0, math.inf], [*bad, [1, 1]], "lower < upper")

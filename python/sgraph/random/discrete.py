@@ -1,12 +1,15 @@
 """Coins and dice."""
 
+import operator
+
 from sgraph.core import dtypes
 from sgraph.core.dtypes import DType, DTypeLike
-from sgraph.core.errors import ArgumentError, TypeMismatchError
+from sgraph.core.errors import TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import ShapeLike, tensor_type
 from sgraph.core.values import convert, full, widen
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked, checked_range
 from sgraph.ops.operands import ArrayLike, Unary, operand
 from sgraph.primitives.type_checks import INTEGERS, NUMBERS
 from sgraph.random.continuous import uniform
@@ -18,7 +21,13 @@ def bernoulli(key: ArrayLike, p: ArrayLike = 0.5, shape: ShapeLike | None = None
     """Bools that are true with probability `p`, to within 2**-23 unless `p` is a float64."""
     p = real_parameter("bernoulli", p)
     shape = sample_shape("bernoulli", shape, p.shape)
-    return ops.lt(uniform(as_key(key, "bernoulli"), shape, p.dtype), p)
+    return checked(
+        ops.lt(uniform(as_key(key, "bernoulli"), shape, p.dtype), p),
+        lambda p: (p >= 0) & (p <= 1),
+        p,
+        expected="bernoulli: expected p from 0 to 1",
+        advice="To clamp it, pass np.clip(p, 0, 1).",
+    )
 
 
 def rademacher(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = None) -> Tracer:
@@ -30,7 +39,7 @@ def rademacher(key: ArrayLike, shape: ShapeLike = (), dtype: DTypeLike | None = 
 
 
 def _bound(value: ArrayLike, dtype: DType, is_end: bool) -> tuple[Tracer, Tracer]:
-    """`value` brought into the range of `dtype`, and whether it was above that."""
+    """`value` in `dtype`, and whether it is an end just past that range, so that it lacks 1."""
     least, greatest = dtypes.integer_range(dtype)
     if type(value) is int:
         above = is_end and value == greatest + 1
@@ -38,10 +47,15 @@ def _bound(value: ArrayLike, dtype: DType, is_end: bool) -> tuple[Tracer, Tracer
         return scalar, full(above, tensor_type(dtypes.BOOL, ()))
     x = operand(value, "randint")
     INTEGERS.check("randint", x.type)
-    x = widen(x)
-    own_least, own_greatest = dtypes.integer_range(x.dtype)
-    limit = min(greatest, own_greatest)
-    return convert(ops.max(ops.min(x, limit), max(least, own_least)), dtype), ops.gt(x, limit)
+    x = checked_range(
+        widen(x),
+        least,
+        greatest + is_end,
+        expected=f"randint: expected bounds from {least} to {greatest + is_end} for {dtype.name}",
+        advice="Pass a wider dtype, or clamp them with np.clip.",
+    )
+    limit = min(greatest, dtypes.integer_range(x.dtype)[1])
+    return convert(ops.min(x, limit), dtype), ops.gt(x, limit)
 
 
 def _high_product(x: Tracer, y: Tracer) -> Tracer:
@@ -80,8 +94,7 @@ def randint(
     """Uniform integers in [minval, maxval); int32 by default.
 
     They equal JAX's for a range of up to 2**16 values (2**32 for a 64-bit dtype). Beyond that,
-    JAX's favour the low end of the range and these do not. Bounds that are arrays are clipped to
-    the dtype, and give `minval` where they leave no value.
+    JAX's favour the low end of the range and these do not. An empty range is an error.
     """
     if type(shape) is type(minval) is int and type(maxval) is tuple:
         raise TypeMismatchError(
@@ -90,11 +103,21 @@ def randint(
         )
     dtype = sample_dtype("randint", dtype, dtypes.I32, INTEGERS)
     (start, _), (stop, above) = _bound(minval, dtype, False), _bound(maxval, dtype, True)
-    if type(minval) is type(maxval) is int and minval >= maxval:
-        raise ArgumentError(f"randint: expected minval < maxval, got {minval} and {maxval}")
     shape = sample_shape("randint", shape, start.shape, stop.shape)
     word = dtypes.U64 if dtype.itemsize == 8 else dtypes.U32
     span = ops.add(ops.sub(convert(stop, word), convert(start, word)), convert(above, word))
-    span = ops.select(ops.bitwise_or(ops.gt(stop, start), above), span, 1)
     high, low = (bits(half, shape, word) for half in two_keys(as_key(key, "randint")))
-    return ops.add(start, convert(_below(high, low, span), dtype))
+    x = ops.add(start, convert(_below(high, low, span), dtype))
+    if type(minval) is type(maxval) is int and minval < maxval:
+        # This changes no sample, but spares one that is used as an index its check.
+        return ops.min(ops.max(x, minval), maxval - 1)
+    if type(maxval) is int and maxval > dtypes.integer_range(dtype)[1]:
+        return x
+    ends = [
+        cast if type(given) is int else widen(operand(given, "randint"))
+        for given, cast in ((minval, start), (maxval, stop))
+    ]
+    advice = "To get minval for an empty range, pass np.maximum(minval + 1, maxval) as maxval."
+    return checked(
+        x, operator.lt, *ends, expected="randint: expected minval < maxval", advice=advice
+    )

@@ -7,6 +7,7 @@ from sgraph import random
 from sgraph.random.discrete import _below
 from tests import oracles
 from tests.jax_random import KEY, assert_same_as_jax
+from tests.run_time import assert_refuses
 
 
 def test_default_dtypes_equal_jax():
@@ -26,7 +27,7 @@ def test_randint_equals_jax_at_the_limits_of_each_width():
             r.randint(key, (20, 4), low, high, "int8"),
         ]
 
-    assert_same_as_jax(draw, numpy.array([-1000, 5, 127, 9]), numpy.array([-120, 5, 1000, 2]))
+    assert_same_as_jax(draw, numpy.array([-128, 5, 127, 9]), numpy.array([-120, 6, 128, 99]))
 
 
 @pytest.mark.parametrize("width", [32, 64])
@@ -73,3 +74,13 @@ def test_bernoulli_has_its_probability_even_in_half_precision():
 def test_bad_calls(call, message):
     with pytest.raises(sg.Error, match=message):
         call()
+
+
+def test_invalid_probabilities_and_ranges_raise():
+    coins = lambda p: random.bernoulli(KEY, p)
+    got = assert_refuses(coins, [0.0, 1], [[-0.1, 0], [0, 1.1], [numpy.nan, 0]], "p from 0 to 1")
+    assert got.tolist() == [False, True]
+    die = lambda ends: random.randint(KEY, (), ends[0], ends[1], "uint8")
+    assert assert_refuses(die, [255, 256], [[3, 3], [4, 3]], "minval < maxval") == 255
+    assert_refuses(die, [0, 1], [[-1, 3], [0, 257], [256, 257]], "bounds from 0 to 25")
+    assert assert_refuses(lambda n: random.randint(KEY, (), 0, n), 1, [0, -1], "minval < max") == 0

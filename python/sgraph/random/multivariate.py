@@ -7,7 +7,9 @@ from sgraph.core.types import ShapeLike
 from sgraph.core.values import convert, settle
 from sgraph.numpy.einsum_impl import einsum
 from sgraph.numpy.linalg.cholesky_impl import cholesky
+from sgraph.numpy.logic import isfinite
 from sgraph.ops.operands import ArrayLike, finish, promote
+from sgraph.primitives.preconditions import require
 from sgraph.primitives.type_checks import FLOATS
 from sgraph.random.continuous import normal
 from sgraph.random.keys import as_key
@@ -24,8 +26,8 @@ def multivariate_normal(
     """Normal vectors with this mean and covariance, along a last axis that follows `shape`.
 
     The leading axes of `mean` and `cov` broadcast to `shape`, and their dtype is the default. Only
-    the lower triangle of `cov` is read. If it is not positive definite, the samples are NaN: add a
-    little to the diagonal of one that is nearly singular.
+    the lower triangle of `cov` is read. It must be positive definite: add a little to the diagonal
+    of one that is singular, or nearly so.
     """
     name = "multivariate_normal"
     (centre, spread), weak = promote(name, [mean, cov], Kind.FLOAT)
@@ -38,4 +40,10 @@ def multivariate_normal(
     centre, spread = (real_parameter(name, x, working_dtype(dtype)) for x in (centre, spread))
     leading = sample_shape(name, shape, centre.shape[:-1], spread.shape[:-2])
     noise = normal(as_key(key, name), (*leading, centre.shape[-1]), centre.dtype)
-    return convert(centre + einsum("...ij,...j->...i", cholesky(spread), noise), dtype)
+    factor = cholesky(spread)
+    message = (
+        f"{name}: expected a positive definite covariance. If it is singular, or nearly so, add a "
+        "little to its diagonal: cov + 1e-6 * np.eye(n)."
+    )
+    samples = convert(centre + einsum("...ij,...j->...i", factor, noise), dtype)
+    return require(samples, isfinite(factor), message)

@@ -3,6 +3,7 @@ import pytest
 
 import sgraph as sg
 from sgraph import random
+from tests.run_time import assert_refuses
 
 KEY = random.key(3)
 MEAN = numpy.array([[1.0, -2.0], [0.0, 5.0], [3.0, 3.0]])
@@ -34,3 +35,9 @@ def test_types():
 def test_bad_parameters(arguments):
     with pytest.raises(sg.TypeMismatchError, match="multivariate_normal: "):
         random.multivariate_normal(KEY, *arguments)
+
+
+def test_a_covariance_that_is_not_positive_definite_raises():
+    draw = lambda cov: random.multivariate_normal(KEY, MEAN, cov)
+    bad = [-COV, [[1, 2], [2, 1]], [[1, 0], [numpy.nan, 1]], [[1, 0], [0, numpy.inf]]]
+    assert_refuses(draw, COV, bad, "positive definite", known=False)

@@ -1,18 +1,23 @@
 """Picking from categories and from arrays. Indices are int32."""
 
 import math
+from typing import Any
 
 from sgraph.core import dtypes
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape, ShapeLike, TensorType, as_axis, as_integer
 from sgraph.core.values import widen, zeros
+from sgraph.numpy.linalg.scaling import magnitude
 from sgraph.numpy.searching import searchsorted
 from sgraph.ops import elementwise as ops
+from sgraph.ops.argument_checks import checked
+from sgraph.ops.index_operands import limited
 from sgraph.ops.operands import ArrayLike, finish, operand
 from sgraph.ops.sort_scan import cummax, cumsum, sort, top_k
 from sgraph.ops.structural import argmax, iota
 from sgraph.primitives.broadcast import other_axes
+from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.gather import gather
 from sgraph.primitives.layout import move_axis, reshape, transpose
 from sgraph.primitives.slicing import slice_axis
@@ -20,6 +25,9 @@ from sgraph.random.continuous import gumbel, uniform
 from sgraph.random.discrete import randint
 from sgraph.random.keys import as_key, bits, two_keys
 from sgraph.random.parameters import real_parameter, sample_shape
+
+_LARGE_LOGIT = 2.0**10
+"""Beyond this, adding noise to a logit would round much of the noise away."""
 
 
 def _check_supply(name: str, draws: int, count: int, replace: bool) -> None:
@@ -38,7 +46,8 @@ def categorical(
     """Indices along `axis`, with the probabilities `softmax(logits, axis)`.
 
     `shape` ends with the other axes of `logits`. Without `replace`, the samples along its extra
-    leading axes all differ; those with a logit of -inf come last.
+    leading axes all differ. A logit of -inf is never drawn, so a distribution needs enough finite
+    ones; NaN and inf are errors.
     """
     name = "categorical"
     key, x = as_key(key, name), real_parameter(name, logits)
@@ -50,14 +59,34 @@ def categorical(
     if not math.prod(shape):
         return zeros(TensorType(dtypes.I32, shape))
     _check_supply(name, draws, count, replace)
-    # The greatest of the logits plus Gumbel noise is a sample; the next are further ones.
-    noisy = list(shape if replace else shape[extra:])
-    axis += len(noisy) - len(batch)
+    top = stop_gradient_p(x).max(axis, keepdims=True)
+    samples = _greatest(key, x - ops.select(abs(top) > _LARGE_LOGIT, top, 0), axis, shape, replace)
+    needed = 1 if replace else draws
+
+    def holds(x: Any) -> Any:
+        is_finite = abs(x.max(axis)) < math.inf
+        return is_finite if needed == 1 else is_finite & ((x > -math.inf).sum(axis) >= needed)
+
+    return checked(
+        samples,
+        holds,
+        x,
+        expected=f"{name}: expected logits without NaN or inf, and at least {needed} above -inf in "
+        "each distribution",
+        advice="To draw evenly once those run out, mask with a finite logit, such as -1000.",
+    )
+
+
+def _greatest(key: Tracer, logits: Tracer, axis: int, shape: Shape, replace: bool) -> Tracer:
+    """The greatest of the logits plus Gumbel noise is a sample; the next are further ones."""
+    extra = len(shape) - logits.ndim + 1
+    noisy, count = list(shape if replace else shape[extra:]), logits.shape[axis]
+    axis += extra if replace else 0
     noisy.insert(axis, count)
-    scores = ops.add(gumbel(key, noisy, x.dtype), x)
+    scores = ops.add(gumbel(key, noisy, logits.dtype), logits)
     if replace:
         return argmax(scores, axis)
-    return reshape(move_axis(top_k(scores, draws, axis)[1], axis, 0), shape)
+    return reshape(move_axis(top_k(scores, math.prod(shape[:extra]), axis)[1], axis, 0), shape)
 
 
 def _shuffle(key: Tracer, x: Tracer, axis: int) -> Tracer:
@@ -103,13 +132,24 @@ def permutation(key: ArrayLike, x: ArrayLike, axis: int = 0, independent: bool =
     return _take(array, _shuffle(key, iota(dtypes.I32, count), 0), axis)
 
 
-def _weighted(key: Tracer, p: Tracer, shape: Shape, replace: bool) -> Tracer:
-    if not replace:
-        return categorical(key, ops.log(p), 0, shape, replace=False)
+def _by_running_sum(key: Tracer, p: Tracer, shape: Shape) -> Tracer:
+    p = p / magnitude(p, [0])  # The total must neither overflow nor underflow.
     # A running sum is rounded in no fixed order, so it could step up at a weight of 0.
     edges = cummax(ops.select(ops.gt(p, 0), cumsum(p), 0))
     total = reshape(slice_axis(edges, 0, len(p) - 1, len(p)), ())
-    return searchsorted(edges, ops.mul(total, ops.sub(1, uniform(key, shape, p.dtype))))
+    found = searchsorted(edges, ops.mul(total, ops.sub(1, uniform(key, shape, p.dtype))))
+    return limited(found, len(p) - 1)
+
+
+def _weighted(key: Tracer, p: Tracer, shape: Shape, replace: bool) -> Tracer:
+    needed = 1 if replace else math.prod(shape)
+    return checked(
+        _by_running_sum(key, p, shape) if replace else _greatest(key, ops.log(p), 0, shape, False),
+        lambda p: ((p >= 0) & (p < math.inf)).all() & ((p > 0).sum() >= needed),
+        p,
+        expected=f"choice: expected finite weights of 0 or more as p, at least {needed} above 0",
+        advice="To draw evenly once those run out, pass np.maximum(p, 1e-30).",
+    )
 
 
 def choice(
@@ -123,7 +163,7 @@ def choice(
     """Random entries of `a` along `axis`, which `shape` replaces; for an integer, of `arange(a)`.
 
     `p` has a weight for each entry, and need not sum to 1. An entry of weight 0 is never drawn,
-    unless `replace` is false and the others have run out.
+    and it is an error if too few others remain, or if a weight is negative or not finite.
     """
     key, shape = as_key(key, "choice"), sample_shape("choice", shape)
     array, axis, count = _population("choice", a, axis)

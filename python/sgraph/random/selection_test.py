@@ -9,6 +9,7 @@ import sgraph.numpy as np
 from sgraph import random
 from tests import oracles
 from tests.jax_random import KEY, assert_same_as_jax
+from tests.run_time import assert_refuses
 
 X = numpy.random.default_rng(0).random((3, 6, 2), "float32")
 WEIGHTS = numpy.array([0, 1, 0, 2, 5, 0], "float32")
@@ -93,3 +94,29 @@ def test_nothing_to_draw():
 def test_bad_calls(call, message):
     with pytest.raises(sg.Error, match=message):
         call()
+
+
+NAN, INF = numpy.nan, numpy.inf
+
+
+@pytest.mark.parametrize("replace", [True, False])
+def test_invalid_weights_and_logits_raise(replace):
+    scarce = [] if replace else [[0, 1, 0]]
+    bad = [[NAN, 1, 1], [-1, 1, 1], [0, 0, 0], [INF, 1, 1], *scarce]
+    pick = lambda p: random.choice(KEY, 3, 2, replace, p)
+    assert 1 not in assert_refuses(pick, [1.0, 0, 5], bad, "choice: expected finite weights")
+    scarce = [] if replace else [[-INF, 1, -INF]]
+    bad = [[[0, 0, 0], row] for row in ([9, NAN, 0], [-INF] * 3, [INF, 0, 0], *scarce)]
+    pick = lambda logits: random.categorical(KEY, logits, -1, (2, 2), replace)
+    assert 1 not in assert_refuses(pick, [[0, -INF, 3]] * 2, bad, "categorical: expected logits")
+
+
+def test_weights_and_logits_of_extreme_sizes():
+    def draw(rows):
+        chosen = [random.choice(KEY, 3, 2000, p=p) for p in rows[:2]]
+        return chosen + [random.categorical(KEY, logits, shape=2000) for logits in rows[2:]]
+
+    rows = numpy.float32([[0, 3e38, 3e38], [0, 2e-38, 2e-38], [0, 1e9, 1e9], [-INF, -1e9, -1e9]])
+    for samples in oracles.run(draw, rows, quick=True):
+        counts = numpy.bincount(samples, minlength=3)
+        assert counts[0] == 0 and scipy.stats.chisquare(counts[1:]).pvalue > 1e-3
