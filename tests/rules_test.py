@@ -13,6 +13,7 @@ NO_FLOAT_RESULT = {
     *("not", "and", "or", "xor", "shift_left", "shift_right_logical", "shift_right_arithmetic"),
     *("population_count", "arg_top_k", "threefry", "check", "print", "isin", "window_argmax"),
     "require_range",
+    "support",
 }
 
 # A custom function stays whole, or its rule would be lost.
@@ -29,6 +30,7 @@ def test_rules(primitive):
         registry.transpose: primitive.linear,
         registry.variance: bool(primitive.depends & REPLICA),
         registry.partial_eval: primitive.name in SPLITS,
+        registry.guarding: primitive.name in SPLITS,
         registry.masking: primitive.effectful or primitive.name.startswith("custom_"),
     }
     assert {r.name: primitive in r for r in expected} == {

@@ -10,9 +10,11 @@ from sgraph.core.primitive import Primitive
 from sgraph.core.tracer import Tracer
 from sgraph.primitives.broadcast import batch_size
 from sgraph.primitives.derivatives import Operand, Tangent, is_linear
+from sgraph.primitives.supports import Support
 from sgraph.transforms.backward import transpose_graph
 from sgraph.transforms.batching import batch_graph
 from sgraph.transforms.forward import jvp_graph
+from sgraph.transforms.guards import Context, guard_graph, is_mask, only_masks, with_masks
 from sgraph.transforms.masks import Mask, compact, merge, partition, present, spread
 from sgraph.transforms.partial_eval import split_graph
 from sgraph.transforms.zeros import zero_outputs
@@ -49,6 +51,19 @@ def define_call_rules(primitive: Primitive, apply: Callable[..., list[Tracer]]) 
     ) -> tuple[list[Tracer], Mask]:
         graph, out_batched = batch_graph(call_graph, batched, batch_size(operands, batched))
         return apply(graph, operands, **params), out_batched
+
+    @registry.guarding.register(primitive)
+    def guard(
+        operands: Sequence[Tracer],
+        supports: Sequence[Support],
+        context: Context,
+        *,
+        call_graph: Graph,
+        **params: Any,
+    ) -> tuple[list[Tracer], list[Support]]:
+        graph, extents = guard_graph(call_graph, context, tuple(map(is_mask, supports)))
+        results = apply(graph, [*operands, *only_masks(supports)], **params)
+        return results[: len(extents)], with_masks(extents, results[len(extents) :])
 
     registry.zeros[primitive] = lambda *is_zero, call_graph, **_: zero_outputs(call_graph, is_zero)
 

@@ -15,9 +15,11 @@ from sgraph.primitives.broadcast import batch_size
 from sgraph.primitives.creation import like
 from sgraph.primitives.derivatives import Operand, Tangent, is_linear, known
 from sgraph.primitives.selection import eq_p
+from sgraph.primitives.supports import Support
 from sgraph.transforms.backward import transpose_graph
 from sgraph.transforms.batching import batch_graph, batched_type
 from sgraph.transforms.forward import jvp_graph
+from sgraph.transforms.guards import SOURCES, Context, guard_graph, is_mask, only_masks, with_masks
 from sgraph.transforms.interpreter import trace_groups
 from sgraph.transforms.masks import Mask, compact, merge, partition, present, spread, union
 from sgraph.transforms.partial_eval import Split, split_graph
@@ -131,6 +133,26 @@ def _cond_transpose(
     )
     inputs = [operand for operand in operands if isinstance(operand, Tracer)] + compact(cotangents)
     return [None, *spread(linear, spread(nonzero, choose(index, graphs, inputs)))]
+
+
+SOURCES.add(cond_p)
+
+
+@registry.guarding.register(cond_p)
+def _guard_cond(
+    operands: Sequence[Tracer],
+    supports: Sequence[Support],
+    context: Context,
+    *,
+    branch_graphs: Branches,
+) -> tuple[list[Tracer], list[Support]]:
+    given = tuple(map(is_mask, supports[1:]))
+    found = zip(*[guard_graph(branch, context, given)[1] for branch in branch_graphs])
+    needed = tuple([bool(demand) and not all(own) for demand, own in zip(context.wanted, found)])
+    graphs = [guard_graph(branch, context, given, needed)[0] for branch in branch_graphs]
+    results = choose(operands[0], graphs, [*operands[1:], *only_masks(supports[1:])])
+    extents = tuple([None if flag else True for flag in needed])
+    return results[: len(needed)], with_masks(extents, results[len(needed) :])
 
 
 @registry.zeros.register(cond_p)

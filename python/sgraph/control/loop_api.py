@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from sgraph.control import loop_batching, loop_derivatives, loop_lowering  # noqa: F401 - the rules.
+from sgraph.control import loop_batching, loop_derivatives, loop_guards, loop_lowering  # noqa: F401 - the rules.
 from sgraph.control.cond_primitive import INDEX
 from sgraph.control.loop_primitives import Loop, all_steps, row_type
 from sgraph.control.remat import recomputed

@@ -93,6 +93,10 @@ masking = Registry("masking", "run under a batched predicate")
 Without a rule, inactive lanes repeat the effect of an active one.
 """
 
+guarding = Registry("guarding", "guarded")
+"""For a primitive that carries graphs: `(operands, supports, context, **params)` applies it with
+those graphs guarded, and gives the results and their supports. See transforms/guards.py."""
+
 reverse_only = Registry("reverse_only", "refused")
 """For a linear primitive that exists only to be transposed: `(location)` gives the error."""
 

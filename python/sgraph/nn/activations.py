@@ -38,8 +38,7 @@ def leaky_relu(x: ArrayLike, *, negative_slope: ArrayLike = 0.01) -> Tracer:
 
 def elu(x: ArrayLike, *, alpha: ArrayLike = 1.0) -> Tracer:
     """x where it is positive, and else `alpha * (exp(x) - 1)`."""
-    # The unused branch must not overflow, or the gradient would be 0 * inf.
-    return _apply("elu", x, lambda x: np.where(x > 0, x, np.expm1(np.where(x > 0, 0, x)) * alpha))
+    return _apply("elu", x, lambda x: np.where(x > 0, x, np.expm1(x) * alpha))
 
 
 def selu(x: ArrayLike) -> Tracer:

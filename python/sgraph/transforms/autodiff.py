@@ -19,8 +19,8 @@ from sgraph.transforms.application import (
     select_inputs,
     transformed,
 )
-from sgraph.transforms.backward import linearize_values, pull_back
-from sgraph.transforms.forward import check_forward_mode, has_tangent, push_forward
+from sgraph.transforms.backward import guarded_pull_back, linearize_values
+from sgraph.transforms.forward import check_forward_mode, guarded_push_forward, has_tangent
 
 Function = Callable[..., Any]
 
@@ -45,7 +45,9 @@ def jvp(fn: Any) -> Any:
         applied = application(fn, _as_tuple(args, "args"), {})
         dots = applied.inputs.flatten_tangents(_as_tuple(tangents, "tangents"), "tangents")
         start = next_serial()
-        outputs, out_dots = push_forward(applied.graph, applied.operands, applied.scatter(dots))
+        outputs, out_dots = guarded_push_forward(
+            applied.graph, applied.operands, applied.scatter(dots)
+        )
         if applied.graph.depth:
             check_forward_mode(out_dots, start)
         out_dots = _with_effects(out_dots, applied.outputs.types, outputs)
@@ -67,7 +69,7 @@ def _with_effects(
 
 def _reverse(applied: Application, cotangents: Sequence[Tangent]) -> tuple[Any, tuple[Any, ...]]:
     outputs, linear = linearize_values(applied.graph, applied.operands, applied.active)
-    results = pull_back(linear, cotangents)
+    results = guarded_pull_back(linear, cotangents)
     selected = _with_effects(
         [results[index] for index in applied.selected], applied.inputs.types, outputs
     )

@@ -11,7 +11,7 @@ from sgraph.core.trace import example_arguments, run_body, seal
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import widen
 from sgraph.core.verify import check_graph
-from sgraph.primitives.derivatives import instantiate
+from sgraph.primitives.derivatives import Tangent, instantiate
 from sgraph.transforms.application import (
     Application,
     application,
@@ -23,9 +23,18 @@ from sgraph.transforms.application import (
 )
 from sgraph.transforms.backward import linearize_values, transpose_values
 from sgraph.transforms.forward import has_tangent
+from sgraph.transforms.guards import has_sources, with_guards
 from sgraph.transforms.masks import compact, present, spread
 from sgraph.transforms.partial_eval import unknown_part
 from sgraph.transforms.zeros import zero_outputs
+
+
+def _guarded(
+    graph: Graph,
+    derivative: Callable[[Sequence[Tangent]], list[Tangent]],
+    seeds: Sequence[Tangent],
+) -> list[Tangent]:
+    return with_guards(derivative, seeds) if has_sources(graph.equations) else derivative(seeds)
 
 
 def _linearize(applied: Application) -> tuple[Any, tuple[Tracer, ...], Callable[..., Any]]:
@@ -40,7 +49,11 @@ def _linearize(applied: Application) -> tuple[Any, tuple[Tracer, ...], Callable[
     def apply(saved: Sequence[Tracer], *tangents: Any) -> Any:
         given = applied.scatter(applied.inputs.flatten_tangents(tangents, "tangents"))
         dense = [instantiate(t, type) for t, (used, type) in zip(given, inputs) if used is not None]
-        return applied.outputs.build_tangents(spread(nonzero, replay(graph, [*saved, *dense])))
+
+        def derivative(seeds: Sequence[Tangent]) -> list[Tangent]:
+            return spread(nonzero, replay(graph, [*saved, *compact(seeds)]))
+
+        return applied.outputs.build_tangents(_guarded(graph, derivative, dense))
 
     return applied.outputs.build(outputs), tuple(residuals), apply
 
@@ -93,8 +106,10 @@ def transpose(graph: Graph, argnums: int | Sequence[int] = 0) -> Graph:
 
     def function(*args: Any) -> Any:
         known = [widen(leaf) for leaf in tree.leaves(args[:-1])]
-        results = transpose_values(
-            graph, linear, known, outputs.flatten_tangents(args[-1], "cotangent")
+        results = _guarded(
+            graph,
+            lambda seeds: transpose_values(graph, linear, known, seeds),
+            outputs.flatten_tangents(args[-1], "cotangent"),
         )
         return inputs.build_tangents([results[order[index]] for index in selected])
 

@@ -1,0 +1,68 @@
+"""Carries the supports of tangents and cotangents through loops, as more consts, carry and xs."""
+
+from collections.abc import Sequence
+
+from sgraph.control.loop_primitives import Loop, loop_rule
+from sgraph.core import registry
+from sgraph.core.call import replay
+from sgraph.core.tracer import Tracer
+from sgraph.primitives.supports import Support, as_mask
+from sgraph.transforms.guards import Context, guard_graph, is_mask, with_masks
+from sgraph.transforms.masks import Mask, pick, split, union
+from sgraph.transforms.support_analysis import plan
+
+Values = list[Tracer]
+
+
+def _masked_values(loop: Loop, supports: Sequence[Support], context: Context) -> tuple[Mask, Mask]:
+    """Which of the body's inputs and outputs have a mask."""
+
+    def step(given: Mask) -> Mask:
+        return tuple([extent is None for extent in guard_graph(loop.body, context, given)[1]])
+
+    steps, consts, carry, xs = loop.groups(list(map(is_mask, supports)))
+    hopeful = carry
+    if any((*consts, *carry, *xs)) or plan(loop.body, *context).has_source:
+        # A sum that starts from zero keeps the support of its terms, if they all have one.
+        starts = loop.groups(supports)[2]
+        hopeful = [s is not True and bool(d) for s, d in zip(starts, context.wanted)]
+    inputs, _ = loop.fixed_point([*steps, *consts, *hopeful, *xs], step)
+    kept = union(carry, step(inputs)[: loop.num_carry])
+    return loop.fixed_point([*steps, *consts, *kept, *xs], step)
+
+
+@loop_rule(registry.guarding)
+def _guard_loop(
+    loop: Loop, operands: Sequence[Tracer], supports: Sequence[Support], context: Context
+) -> tuple[Values, list[Support]]:
+    given, needed = _masked_values(loop, supports, context)
+    body, extents = guard_graph(loop.body, context, given)
+    if needed != tuple([extent is None for extent in extents]):
+        body, _ = guard_graph(loop.body, context, given, needed)
+    if not any(given) and not any(needed):
+        return loop._replace(body=body).apply(operands), [True] * len(needed)
+    steps, *groups = loop.groups(operands)
+    sizes, num_ys = list(map(len, groups)), len(needed) - loop.num_carry
+    # Each group of operands is followed by its masks.
+    extended = [
+        group + list(map(as_mask, pick(flags, own), pick(flags, group)))
+        for group, own, flags in zip(groups, loop.groups(supports)[1:], loop.input_groups(given))
+    ]
+    num_masks = len(extended[1]) - loop.num_carry
+
+    def step(*inputs: Values) -> Values:
+        halves = list(map(split, inputs, sizes))
+        outputs = replay(body, [x for half in (0, 1) for pair in halves for x in pair[half]])
+        carry, ys, carry_masks, y_masks = split(outputs, loop.num_carry, num_ys, num_masks)
+        return carry + carry_masks + ys + y_masks
+
+    def condition(consts: Values, carry: Values) -> Values:
+        assert loop.cond
+        return replay(loop.cond, consts[: loop.num_consts] + carry[: loop.num_carry])
+
+    rebuilt = loop.rebuilt("guarded", step, loop.cond and condition, *extended)
+    carry, ys = rebuilt.bind(steps, *extended)
+    (carry, carry_masks), (ys, y_masks) = split(carry, loop.num_carry), split(ys, num_ys)
+    return carry + ys, with_masks(
+        tuple([None if flag else True for flag in needed]), carry_masks + y_masks
+    )

@@ -1,0 +1,185 @@
+"""Finds which values of a derivative are tangents, and which of those need a support."""
+
+import enum
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
+
+from sgraph.core import dtypes, registry
+from sgraph.core.graph import Equation, Graph
+from sgraph.core.values import convert_p, full_p
+from sgraph.primitives.arithmetic import div_p, mul_p
+from sgraph.primitives.broadcast import broadcast_p
+from sgraph.primitives.dot import dot_p
+from sgraph.primitives.layout import reshape_p
+from sgraph.primitives.selection import select_p
+from sgraph.primitives.supports import RULES, support_p
+from sgraph.transforms.masks import Mask
+
+_T = TypeVar("_T", bound=int)
+
+
+class Demand(enum.IntEnum):
+    """How much of a value's support is of use."""
+
+    NONE = 0
+    SELECTS = 1
+    """What selects and branches leave out. It ends at a matrix product."""
+    ALL = 2
+    """Also what padding and scatters leave out, and through matrix products: for `support_p`."""
+
+
+Demands: TypeAlias = tuple[Demand, ...]
+
+
+class Plan(NamedTuple):
+    """Facts about each value of a graph."""
+
+    is_linear: list[bool]
+    """It depends on a tangent."""
+    demands: list[Demand]
+    zeros: set[int]
+    """The literal zeros."""
+    has_source: bool
+    """Whether the graph itself makes a support that is of use."""
+
+
+def _bodies(equation: Equation) -> Sequence[Graph]:
+    """The graphs that give the results of an equation, from its last operands."""
+    params = equation.params
+    return params.get("branch_graphs") or [params.get("body_graph") or params["call_graph"]]
+
+
+def _carry(equation: Equation) -> range:
+    """The inputs of a loop's body that its first outputs become."""
+    params = equation.params
+    if "body_graph" not in params:
+        return range(0)
+    first = params["num_consts"]
+    return range(first, first + params.get("num_carry", len(equation.inputs) - first))
+
+
+def _fixed_point(
+    start: list[_T], step: Callable[[tuple[_T, ...]], dict[int, _T]]
+) -> tuple[_T, ...]:
+    while grown := {i: x for i, x in step(tuple(start)).items() if x > start[i]}:
+        start = [grown.get(i, x) for i, x in enumerate(start)]
+    return tuple(start)
+
+
+def linear_inputs(equation: Equation, operands: Sequence[bool]) -> Mask:
+    """Which inputs of the graphs in `equation` depend on a tangent, at any step of a loop."""
+    body, carry = _bodies(equation)[0], _carry(equation)
+
+    def step(flags: Mask) -> dict[int, bool]:
+        values = _linear_values(body, flags)
+        return {i: values[output] for i, output in zip(carry, body.outputs)}
+
+    return _fixed_point(list(operands[len(operands) - len(body.in_types) :]), step)
+
+
+def _linear_values(graph: Graph, inputs: Mask) -> list[bool]:
+    def make() -> list[bool]:
+        flags, types = list(inputs), graph.types
+        for equation in graph.equations:
+            operands = [flags[value] for value in equation.inputs]
+            if True not in operands:
+                flags += [False] * len(equation.outputs)
+            elif equation.primitive in registry.guarding:
+                inner = linear_inputs(equation, operands)
+                results = [
+                    [_linear_values(body, inner)[value] for value in body.outputs]
+                    for body in _bodies(equation)
+                ]
+                results[0][: len(_carry(equation))] = [inner[i] for i in _carry(equation)]
+                flags += map(any, zip(*results))
+            else:
+                flags += [types[value].dtype in dtypes.INEXACT for value in equation.outputs]
+        return flags
+
+    return graph.derived(("linear values", inputs), make)
+
+
+def output_demands(equation: Equation, linear: Mask, results: Sequence[Demand]) -> Demands:
+    """The demands on the outputs of the graphs in `equation`, with those of a loop's next step."""
+    body, carry = _bodies(equation)[0], _carry(equation)
+
+    def step(demands: Demands) -> dict[int, Demand]:
+        return dict(enumerate(plan(body, linear, demands).demands[carry.start : carry.stop]))
+
+    return _fixed_point(list(results), step)
+
+
+def _literals(graph: Graph) -> dict[int, complex]:
+    """The values that are one number throughout."""
+
+    def make() -> dict[int, complex]:
+        found: dict[int, complex] = {}
+        for primitive, inputs, outputs, params, _ in graph.equations:
+            if primitive is full_p:
+                found[outputs[0]] = params["value"]
+            elif primitive in (broadcast_p, reshape_p, convert_p) and found.get(inputs[0]) == 0:
+                found[outputs[0]] = 0
+        return found
+
+    return graph.derived("literals", make)
+
+
+def _carrier_demands(
+    equation: Equation, operands: Sequence[bool], results: Sequence[Demand]
+) -> tuple[list[Demand], bool]:
+    """The demands on the last operands of an equation that carries graphs, and `has_source`."""
+    linear, bodies, carry = linear_inputs(equation, operands), _bodies(equation), _carry(equation)
+    outputs = output_demands(equation, linear, results)
+    plans = [plan(body, linear, outputs) for body in bodies]
+    demands = [max(own.demands[i] for own in plans) for i in range(len(linear))]
+    demands[carry.start : carry.stop] = outputs[: len(carry)]
+    # A branch that gives zero is like a select.
+    gives_zero = len(bodies) > 1 and any(
+        demand and value in own.zeros
+        for body, own in zip(bodies, plans)
+        for value, demand in zip(body.outputs, outputs)
+    )
+    return demands, gives_zero or any(own.has_source for own in plans)
+
+
+def plan(graph: Graph, linear: Mask, wanted: Demands) -> Plan:
+    """For a graph with these `linear` inputs, whose outputs' supports are `wanted`."""
+
+    def make() -> Plan:
+        is_linear, literals = _linear_values(graph, linear), _literals(graph)
+        zeros = {value for value, number in literals.items() if number == 0}
+        scales = {value for value, number in literals.items() if 0 < abs(number) < float("inf")}
+        demands, has_source = [Demand.NONE] * len(is_linear), False
+        for value, demand in zip(graph.outputs, wanted):
+            demands[value] = max(demands[value], demand)
+        for equation in reversed(graph.equations):
+            primitive, inputs, outputs, _, _ = equation
+            operands = [is_linear[value] for value in inputs]
+            if True not in operands:
+                continue
+            if primitive in registry.guarding:
+                results = [demands[v] if is_linear[v] else Demand.NONE for v in outputs]
+                passed, is_source = _carrier_demands(equation, operands, results)
+                has_source |= is_source
+                for value, demand in zip(reversed(inputs), reversed(passed)):
+                    demands[value] = max(demands[value], demand)
+                continue
+            if primitive is support_p:
+                demand, has_source = Demand.ALL, True
+            elif primitive is mul_p or primitive is div_p:
+                demand = demands[outputs[0]] or Demand(scales.isdisjoint(inputs))
+            elif primitive in RULES:
+                demand = demands[outputs[0]]
+                if not demand or (primitive is dot_p and demand is not Demand.ALL):
+                    continue
+                has_source |= demand is Demand.ALL or (
+                    primitive is select_p and not zeros.isdisjoint(inputs[1:])
+                )
+            else:
+                continue
+            for value in inputs:
+                if demand > demands[value]:
+                    demands[value] = demand
+        return Plan(is_linear, demands, zeros, has_source)
+
+    return graph.derived(("support plan", linear, wanted), make)
