@@ -17,15 +17,24 @@ from sgraph.logic import functions
 from sgraph.logic.encoding import as_signals, as_temperature, group_size, group_sum, winners
 from sgraph.logic.mixing import mix
 from sgraph.logic.wiring import check_wiring, draw_wiring, fan_out, parents
-from sgraph.nn.arguments import Parameter, flag, parameter_dtype, positive, widened
+from sgraph.nn.arguments import Parameter, flag, parameter_dtype, positive, probabilities, widened
 from sgraph.nn.ternary_rounding import straight_through
 from sgraph.ops.log_space import softmax
-from sgraph.ops.operands import ArrayLike
+from sgraph.ops.operands import ArrayLike, strong
+from sgraph.primitives.type_checks import ORDERED
 from sgraph.random.continuous import normal
 from sgraph.random.keys import as_key, split, two_keys
 
 # Gives the function "a" a probability of 0.91.
 _PASS_THROUGH_LOGIT = 5.0
+# Each layer may double how far rounding has taken a signal beyond 0 or 1.
+_SLACK = 1e-2
+
+
+def _soft_bits(name: str, x: ArrayLike) -> Tracer:
+    x = strong(x, name)
+    ORDERED.check(name, x.type)
+    return probabilities(name, "inputs", x, "Encode other numbers with logic.thermometer.", _SLACK)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -110,6 +119,9 @@ class GateLayer:
 
     def __call__(self, x: ArrayLike, *, hard: bool = False) -> Tracer:
         """(..., gates) from (..., inputs), which are bits or the probabilities that bits are 1."""
+        return self._apply(_soft_bits("GateLayer", x), hard)
+
+    def _apply(self, x: ArrayLike, hard: bool) -> Tracer:
         shares = self.probabilities(hard=hard)
         signals = np.astype(as_signals("GateLayer", x, self.inputs), shares.dtype)
         coefficients = np.asarray(functions.COEFFICIENTS, shares.dtype) @ shares
@@ -155,8 +167,10 @@ class GateNetwork:
 
     def _margins(self, x: ArrayLike, hard: bool) -> Tracer:
         """The votes for each class; for a single class, those beyond half."""
+        x = _soft_bits("GateNetwork", x)
         for layer in checked_layers("GateNetwork", self):
-            x = layer(x, hard=hard)
+            # A plain layer's results need no check, but a subclass may compute anything.
+            x = layer._apply(x, hard) if type(layer) is GateLayer else layer(x, hard=hard)
         votes = group_sum(x, self.classes)
         return votes - x.shape[-1] / 2 if self.classes == 1 else votes
 

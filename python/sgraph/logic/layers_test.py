@@ -10,6 +10,7 @@ import sgraph.numpy as np
 from sgraph import checkpoint, logic, optim
 from tests.circuits import all_inputs
 from tests.oracles import run
+from tests.run_time import assert_refuses
 
 
 def test_a_single_gate_learns_xor_and_survives_a_checkpoint(tmp_path):
@@ -77,3 +78,9 @@ LAYER = logic.GateLayer.init(KEY, 3, 4)
 def test_bad_arguments(call, message):
     with pytest.raises(sg.Error, match=message):
         call()
+
+
+def test_an_input_that_is_no_probability_raises():
+    network = sg.put(logic.GateNetwork.init(sg.random.key(0), 2, [2]))
+    for apply in (lambda x: network(x), lambda x: network.layers[0](x)):
+        assert_refuses(apply, [0.0, 1], [[0, 255], [-1, 1], [numpy.nan, 0]], "inputs from 0 to 1")

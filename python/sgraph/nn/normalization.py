@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import sgraph.numpy as np
 from sgraph.collectives.functions import pmean
@@ -40,6 +40,11 @@ def _input(layer: object, x: ArrayLike) -> Tracer:
     return features(type(layer).__name__, x, weight.size, working_dtype(weight.dtype))
 
 
+def _eps(layer: Any) -> float:
+    """A layer that was not made by `init` has not had it checked."""
+    return within(type(layer).__name__, "eps", layer.eps, 0)
+
+
 def _standardized(x: Tracer, axes: Shape, eps: float) -> Tracer:
     # Two passes: the mean of the squares less the square of the mean cancels badly.
     centered = x - np.mean(x, axes, keepdims=True)
@@ -69,7 +74,7 @@ class LayerNorm:
 
     def __call__(self, x: ArrayLike) -> Tracer:
         x = _input(self, x)
-        return _affine(_standardized(x, (-1,), self.eps), self.weight, self.bias)
+        return _affine(_standardized(x, (-1,), _eps(self)), self.weight, self.bias)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -87,7 +92,7 @@ class RMSNorm:
 
     def __call__(self, x: ArrayLike) -> Tracer:
         x = _input(self, x)
-        return _affine(x * rsqrt(np.mean(x * x, -1, keepdims=True) + self.eps), self.weight, None)
+        return _affine(x * rsqrt(np.mean(x * x, -1, keepdims=True) + _eps(self)), self.weight, None)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -120,7 +125,7 @@ class GroupNorm:
                 "with x[None]."
             )
         shape = len(x), math.prod(x.shape[1:-1]), self.groups, x.shape[-1] // self.groups
-        y = _standardized(np.reshape(x, shape), (1, 3), self.eps)
+        y = _standardized(np.reshape(x, shape), (1, 3), _eps(self))
         return _affine(np.reshape(y, x.shape), self.weight, self.bias)
 
 
@@ -185,8 +190,9 @@ class BatchNorm:
             mean = self._mean(x)
             variance = self._mean(np.square(x - mean))
             seen = stop_gradient((mean, variance * (count / (count - 1))))
-            state = BatchNormState(*(a + self.momentum * (b - a) for a, b in zip(old, seen)))
-        scale = rsqrt(variance + self.eps)
+            momentum = within(name, "momentum", self.momentum, 0, 1)
+            state = BatchNormState(*(a + momentum * (b - a) for a, b in zip(old, seen)))
+        scale = rsqrt(variance + _eps(self))
         return _affine((x - mean) * scale, self.weight, self.bias), state
 
     def _mean(self, x: Tracer) -> Tracer:

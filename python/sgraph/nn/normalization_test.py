@@ -45,3 +45,11 @@ def test_bad_arguments():
         nn.GroupNorm.init(3, groups=1)(np.ones(3))
     with pytest.raises(sg.ArgumentError, match="LayerNorm.init: expected eps of at least 0"):
         nn.LayerNorm.init(3, eps=-1)
+
+
+def test_the_options_of_a_layer_made_from_arrays_are_checked():
+    ones, x = np.ones(2), np.ones((3, 2))
+    with pytest.raises(sg.ArgumentError, match="LayerNorm: expected eps of at least 0"):
+        nn.LayerNorm(ones, eps=-0.1)(x)
+    with pytest.raises(sg.ArgumentError, match="BatchNorm: expected momentum from 0 to 1"):
+        nn.BatchNorm(ones, momentum=2.0)(x, nn.BatchNormState(ones, ones), training=True)

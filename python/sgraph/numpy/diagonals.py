@@ -11,6 +11,7 @@ from sgraph.numpy.dtype_functions import shape as shape_of
 from sgraph.numpy.options import as_count, check_rank
 from sgraph.numpy.reductions import sum
 from sgraph.ops import elementwise as ops
+from sgraph.ops.index_operands import limited
 from sgraph.ops.operands import ArrayLike, keeps_weak
 from sgraph.ops.structural import iota
 from sgraph.primitives.broadcast import other_axes
@@ -66,7 +67,8 @@ def tril_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Tracer, Trac
     in_triangle, past, width = position < corner, position - corner, max(m, 1)
     row = ops.select(in_triangle, row, ops.div(past, width) + m) + (empty - skipped)
     column = ops.select(in_triangle, column, ops.rem(past, width))
-    return convert(row, dtypes.I32), convert(column, dtypes.I32)
+    # The limits change no index, but spare its use a run-time check.
+    return limited(row, max(n - 1, 0)), limited(column, max(m - 1, 0))
 
 
 def triu_indices(n: int, k: int = 0, m: int | None = None) -> tuple[Tracer, Tracer]:

@@ -24,6 +24,7 @@ from sgraph.ops.index_operands import (
     known_extremes,
     known_values,
     limited,
+    read_bounds,
     wrapped,
 )
 from sgraph.ops.operands import ArrayLike, keeps_weak, strong
@@ -89,11 +90,11 @@ def repeat(
     # The source moves on by one slice wherever a run ends, and past the last for the padding.
     steps = zeros(tensor_type(index_dtype(length), (size,)))
     steps = scatter(steps, like(positions((length,)), 1), [cumsum(counts)], [0], combine="add")
-    if fill_value is None and length:
-        result = take(a, cumsum(steps), axis, mode="clip")
-    else:
-        fill = as_update(0 if fill_value is None else fill_value, a.dtype, "repeat")
-        result = take(a, cumsum(steps), axis, mode="fill", fill_value=fill)
+    source = cumsum(steps)
+    result = take(a, source, axis, mode="clip" if length else "fill")
+    if fill_value is not None:
+        fill = broadcast_to(as_update(fill_value, a.dtype, "repeat"), result.shape)
+        result = ops.select(broadcast(source < length, result.shape, [axis]), result, fill)
     return wanted.checked(result, reduce(reduce_sum_p, counts, [0]) if total is None else total)
 
 
@@ -166,7 +167,7 @@ def delete(
     if isinstance(index, slice) or not (
         index.shape or known_values(index) is None or is_mask(index)
     ):
-        (gone,) = select(keeps.type, expand(keeps.type, index)).ranges
+        (gone,) = select(keeps.type, expand(keeps.type, index), read_bounds(None)).ranges
         if gone.step == 1:
             parts = [slice_axis(arr, axis, 0, gone.start), slice_axis(arr, axis, gone.stop, length)]
             return concatenate(parts, axis)

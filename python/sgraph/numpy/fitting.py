@@ -9,6 +9,7 @@ from sgraph.numpy.linalg.scaling import epsilon, euclidean
 from sgraph.numpy.logic import where
 from sgraph.numpy.options import as_count, check_rank
 from sgraph.numpy.polynomials import vander
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, cast
 from sgraph.primitives.type_checks import listed
 
@@ -45,7 +46,9 @@ def polyfit(
             f"{listed(v.type for v in (points, values, *weights))}"
         )
     a, b = vander(points, count), values if values.ndim == 2 else values[:, None]
-    for weight in weights:
+    for given in weights:
+        expected = "polyfit: expected a weight in w that is not 0"
+        weight = checked(given, lambda w: (w != 0).any(), given, expected=expected)
         a, b = a * weight[:, None], b * weight[:, None]
     # Columns of one length make the problem far better conditioned.
     lengths = euclidean(a, [0])

@@ -3,6 +3,7 @@ import numpy
 import sgraph as sg
 import sgraph.numpy as np
 from tests.op_table import A, Op, case, table_test
+from tests.run_time import assert_refuses
 
 X = numpy.array([-2.0, -1, 0.5, 1, 3])
 
@@ -31,3 +32,7 @@ test_op = table_test(
 def test_an_unscaled_covariance_needs_no_spare_points():
     graph = sg.trace(lambda x: np.polyfit(x, x, 1, cov="unscaled"), sg.bf16[2])
     assert list(graph.out_types) == [sg.bf16[2], sg.bf16[2, 2]]
+
+
+def test_a_fit_needs_some_weight():
+    assert_refuses(lambda w: np.polyfit(X, X, 1, w=w), X + 2, [0 * X], "a weight in w")

@@ -78,7 +78,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Tracer:
     _check_table(edges, "digitize")
     ORDERED.check("digitize", operand(x, "digitize").type)
     ORDERED.check("digitize", edges.type)
-    descends = edges[-1] < edges[0] if len(edges) else False
+    descends = (edges[-1] < edges[0]) | logic.isnan(edges[0]) if len(edges) else False
     found = searchsorted(ops.select(descends, edges[::-1], edges), x, "left" if right else "right")
     return checked(
         ops.select(descends, len(edges) - found, found),

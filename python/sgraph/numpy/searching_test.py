@@ -123,6 +123,7 @@ def test_unsorted_tables_raise():
     unsorted = [[0, 2, 1], [0, numpy.nan, 1], [0, 1, -numpy.inf]]
     binned = lambda bins: searching.digitize(1.5, bins)
     assert assert_refuses(binned, [3.0, 2, 1], unsorted, "ascend or descend") == 2
+    assert run(binned, numpy.array([numpy.nan, 2, 1]), quick=True) == 2
     line = lambda xp: searching.interp(1.5, xp, [0, 2, 4])
     assert assert_refuses(line, [0.0, 1, 2], [*unsorted, [2, 1, 0]], "xp to ascend") == 3
 

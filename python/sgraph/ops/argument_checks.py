@@ -12,15 +12,19 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert_p, widen
 from sgraph.ops.index_operands import known_extremes, known_values
 from sgraph.ops.operands import finish
+from sgraph.primitives.creation import iota_p
 from sgraph.primitives.preconditions import require, require_range
 from sgraph.primitives.type_checks import listed
 
 _MOST_SHOWN = 8
+_LONGEST_RANGE = 2**16
 
 
 def _known(x: Tracer) -> NDArray[Any] | None:
-    """`known_values`, also after rounding to another precision."""
+    """`known_values`, also of an `arange`, and after rounding to another precision."""
     x = widen(x)
+    if x.primitive is iota_p and x.ndim == 1 and x.size <= _LONGEST_RANGE:
+        return numpy.arange(x.size).astype(x.dtype)
     if x.primitive is convert_p and x.dtype in dtypes.INEXACT:
         source = _known(x.operands[0])
         return None if source is None else source.astype(x.dtype)

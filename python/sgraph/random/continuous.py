@@ -145,7 +145,9 @@ def _lower_tail_quantile(share: Tracer, far: Tracer, near: Tracer) -> Tracer:
     log_near = log_ndtr(near)
     gap = ops.sub(log_ndtr(ops.select(endless, near, far)), log_near)
     loss = ops.mul(share, ops.select(endless, -1, ops.expm1(gap)))
-    return tail_quantile_p(ops.add(log_near, ops.log1p(loss)))
+    x = tail_quantile_p(ops.add(log_near, ops.log1p(loss)))
+    # So far out that even the logarithm overflows, all samples round to the near end.
+    return ops.select(ops.eq(log_near, -math.inf), near, x)
 
 
 def truncated_normal(

@@ -132,3 +132,8 @@ def test_invalid_ranges_raise():
     assert_refuses(lambda top: random.uniform(KEY, (), None, 1, top), 1.0, [0, 1e39], "finite in")
     cut = lambda ends: random.truncated_normal(KEY, ends[0], ends[1])
     assert_refuses(cut, [0.0, math.inf], [*bad, [1, 1]], "lower < upper")
+
+
+def test_truncated_normal_beyond_the_range_of_its_logarithm():
+    far = oracles.run(lambda lower: random.truncated_normal(KEY, lower, math.inf), 1e20, quick=True)
+    oracles.assert_close(far, 1e20)

@@ -1,5 +1,6 @@
 """Ranks, pseudo-inverses and least squares."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -22,6 +23,7 @@ from sgraph.numpy.linalg.matrices import (
 from sgraph.numpy.linalg.scaling import epsilon, squared
 from sgraph.numpy.linalg.singular_values import as_declared, decomposition, singular_values
 from sgraph.numpy.logic import where
+from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, broadcast_shape, cast, operand
 from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.derivatives import Tangent
@@ -104,9 +106,16 @@ def matrix_rank(
     """
     (a,), _ = working("matrix_rank", A)
     _one_of("matrix_rank", tol=tol, rtol=rtol)
+    a = checked(
+        stop_gradient_p(a),
+        lambda a: abs(a) < math.inf,
+        a,
+        expected="matrix_rank: expected a matrix without NaN or inf",
+        advice="To count them as 0, pass np.nan_to_num(a, posinf=0, neginf=0).",
+    )
     if a.ndim < 2:
         return (a != 0).any().sum()
-    s = singular_values(as_declared("matrix_rank", stop_gradient_p(a), hermitian))
+    s = singular_values(as_declared("matrix_rank", a, hermitian))
     if tol is None:
         return (~_negligible("matrix_rank", a, s, rtol) & (s > 0)).sum(-1)
     return (s > _tolerance("matrix_rank", tol, s)).sum(-1)

@@ -17,6 +17,7 @@ from tests.oracles import (
     import_torch,
     run,
 )
+from tests.run_time import assert_refuses
 
 
 def of_product(pinv, x):
@@ -91,3 +92,8 @@ def test_pinv_has_a_gradient_where_singular_values_repeat_and_a_cutoff_for_each_
 def test_lstsq_refuses(arguments):
     with pytest.raises(sg.Error, match="lstsq: expected"):
         np.linalg.lstsq(*arguments)
+
+
+def test_a_matrix_that_is_not_finite_has_no_rank():
+    bad = [[[1, numpy.nan]], [[numpy.inf, 1]]]
+    assert assert_refuses(lambda a: np.linalg.matrix_rank(a), [[1.0, 2]], bad, "without NaN") == 1
