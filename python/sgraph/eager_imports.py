@@ -9,7 +9,7 @@ try:
     from sgraph.control import call_rules  # noqa: F401
     from sgraph.core import graph_text  # noqa: F401
     from sgraph.numpy import methods  # noqa: F401
-    from sgraph.primitives import convert, creation  # noqa: F401
+    from sgraph.primitives import convert, creation, preconditions  # noqa: F401
 finally:
     if _was_collecting:
         gc.enable()

@@ -1,5 +1,6 @@
 """The collectives, on trees. `axis` is an Axis, or a tuple of them taken in row-major order."""
 
+import functools
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -17,10 +18,12 @@ from sgraph.collectives.primitives import (
 from sgraph.core import dtypes, tree
 from sgraph.core.axes import Axes, AxisLike, as_mesh_axes, count
 from sgraph.core.errors import ArgumentError, OutOfRangeError
+from sgraph.core.primitive import Primitive
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axis, as_integer, as_integers
-from sgraph.core.values import as_tracer, convert, weaken, widen
+from sgraph.core.values import as_tracer, convert, known_range, weaken, widen
 from sgraph.primitives.arithmetic import div_p
+from sgraph.primitives.checked_sums import checked_sum
 from sgraph.primitives.creation import like
 from sgraph.primitives.reductions import accumulator
 
@@ -34,22 +37,25 @@ def on_leaves(name: str, x: Any, axis: AxisLike, function: Callable[[Tracer, Axe
     return tree.unflatten(structure, results)
 
 
-def _as_number(x: Tracer) -> Tracer:
-    return convert(x, dtypes.lift(x.dtype, dtypes.Kind.INT))
+def _sum(primitive: Primitive, x: Tracer, axes: Axes, **params: int) -> Tracer:
+    add_up = functools.partial(primitive, axes=axes, **params)
+    terms = convert(x, dtypes.lift(x.dtype, dtypes.Kind.INT))
+    return checked_sum(primitive.name, add_up, count(axes), terms)
 
 
 def psum(x: Any, axis: AxisLike) -> Any:
     """The sum of `x` over the replicas along `axis`, on each of them. Bools are counted."""
-    return on_leaves("psum", x, axis, lambda x, axes: psum_p(_as_number(x), axes=axes))
+    return on_leaves("psum", x, axis, functools.partial(_sum, psum_p))
 
 
 def pmean(x: Any, axis: AxisLike) -> Any:
     """The mean of `x` over the replicas along `axis`, on each of them."""
 
     def mean(x: Tracer, axes: Axes) -> Tracer:
-        x = convert(x, dtypes.lift(x.dtype, dtypes.Kind.FLOAT))
-        total = psum_p(accumulator(x), axes=axes)
-        return convert(div_p(total, like(total, count(axes))), x.dtype)
+        dtype = dtypes.lift(x.dtype, dtypes.Kind.FLOAT)
+        would_round = x.dtype != dtype and not dtypes.holds(dtype, *known_range(x))
+        total = psum_p(accumulator(convert(x, dtypes.F64 if would_round else dtype)), axes=axes)
+        return convert(div_p(total, like(total, count(axes))), dtype)
 
     return on_leaves("pmean", x, axis, mean)
 
@@ -77,7 +83,7 @@ def reduce_scatter(x: Any, axis: AxisLike, dim: int = 0) -> Any:
         "reduce_scatter",
         x,
         axis,
-        lambda x, axes: reduce_scatter_p(_as_number(x), axes=axes, dim=as_axis(dim, x.ndim)),
+        lambda x, axes: _sum(reduce_scatter_p, x, axes, dim=as_axis(dim, x.ndim)),
     )
 
 

@@ -26,7 +26,7 @@ from sgraph.core.trace import (
 )
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_integer
-from sgraph.core.values import as_tracer, convert, full, settle, widen, zeros
+from sgraph.core.values import as_tracer, convert, full, settle, weaken, widen, zeros
 from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.bitwise import and_p, not_p
 from sgraph.primitives.creation import like
@@ -274,7 +274,7 @@ def fori_loop(
     """Runs `carry = body_fn(i, carry)` for each `i` in `range(lo, hi)`, and gives the last carry.
 
     With bounds that are known while tracing, this is a `scan`. Otherwise it is a `while_loop`, and
-    reverse mode needs `max_steps`.
+    reverse mode needs `max_steps`. If both bounds are Python ints, `i` is weak, as they are.
     """
     check_takes(body_fn, "fori_loop", ["i", "carry"], _ONE_CARRY)
     bounds = [scalar(bound, "fori_loop", "a bound", Kind.INT) for bound in (lo, hi)]
@@ -285,10 +285,12 @@ def fori_loop(
             f"fori_loop: no integer dtype holds both {bounds[0].type} and {bounds[1].type}"
         )
     first, stop = (convert(bound, dtype) for bound in bounds)
+    is_weak = all(bound.weak for bound in bounds)
     root = argument_names(body_fn, 2)[1]
 
     def step(state: _Counted) -> _Counted:
-        return _Counted(add_p(state.index, like(state.index, 1)), body_fn(state.index, state.value))
+        index = weaken(convert(state.index, dtypes.I64)) if is_weak else state.index
+        return _Counted(add_p(state.index, like(state.index, 1)), body_fn(index, state.value))
 
     try:
         if isinstance(lo, Tracer) or isinstance(hi, Tracer):

@@ -110,6 +110,21 @@ def integer_range(dtype: DType) -> tuple[int, int]:
     return int(limits.min), int(limits.max)
 
 
+@functools.cache
+def exact_range(dtype: DType) -> tuple[int, int]:
+    """The ends of the run of consecutive integers that a dtype has."""
+    if dtype not in INEXACT:
+        return (0, 1) if dtype == BOOL else integer_range(dtype)
+    limit = 2 << int(ml_dtypes.finfo(real_dtype(dtype)).nmant)  # type: ignore[no-untyped-call]
+    return -limit, limit
+
+
+def holds(dtype: DType, low: int, high: int) -> bool:
+    """Whether a dtype has every integer from `low` to `high`."""
+    least, most = exact_range(dtype)
+    return least <= low and high <= most
+
+
 def cast_scalar(value: Scalar, dtype: DType) -> Scalar:
     """A Python scalar as the Python type of `dtype`'s kind. Floats keep their full precision."""
     kind = KINDS[dtype]

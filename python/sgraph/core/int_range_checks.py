@@ -1,4 +1,4 @@
-"""Keeps the rule that a Python int must fit its dtype, for ints that are passed as arguments.
+"""Refuses a Python int that is passed as an argument and does not fit, before the graph runs.
 
 Such an int travels as an int64, and the graph converts it to each dtype that it meets.
 """
@@ -9,7 +9,7 @@ from sgraph.core import dtypes
 from sgraph.core.dtypes import DType, Kind
 from sgraph.core.graph import Graph, subgraphs
 from sgraph.core.tracer import Tracer
-from sgraph.core.values import convert_p, full_p
+from sgraph.core.values import convert_p, full_p, require_range_p
 
 
 def integer_targets(graph: Graph) -> dict[int, set[DType]]:
@@ -23,10 +23,14 @@ def _find_targets(graph: Graph) -> dict[int, set[DType]]:
         for index, type in enumerate(graph.in_types)
         if type.dtype == dtypes.I64 and not type.shape
     }
-    for primitive, inputs, _, params, _ in graph.equations if targets else ():
-        if primitive is convert_p:
-            if inputs[0] in targets and dtypes.KINDS[params["dtype"]] is Kind.INT:
-                targets[inputs[0]].add(params["dtype"])
+    required: dict[int, int] = {}
+    for primitive, inputs, outputs, params, _ in graph.equations if targets else ():
+        if primitive is require_range_p:
+            required[outputs[0]] = inputs[0]
+        elif primitive is convert_p:
+            source = required.get(inputs[0], inputs[0])
+            if source in targets and dtypes.KINDS[params["dtype"]] is Kind.INT:
+                targets[source].add(params["dtype"])
         elif primitive.multiple_results:
             for inner in subgraphs(params):
                 # A carried graph takes its equation's last operands.

@@ -234,12 +234,15 @@ class Tracer(Node):
 class WeakTracer(Tracer):
     """A value made from Python scalars alone, which takes the dtype that it meets.
 
-    It is an ordinary conversion of a 64-bit value to the default dtype. So code that knows
-    nothing of weakness gets the default, and promotion looks through it to the full precision.
+    It is an ordinary conversion of a 64-bit value to the default dtype, which an integer must fit.
+    So code that knows nothing of weakness gets the default, and promotion takes the full precision.
     """
 
-    __slots__ = ()
+    __slots__ = ("as_float", "wide")
     weak = True
+    wide: Tracer
+    as_float: Tracer | None
+    """For an integer, a float64 that is right even where `wide` has no value, as for 10 ** -3."""
 
 
 def locate(values: Iterable[Node | None], location: Location | None) -> None:

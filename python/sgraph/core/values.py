@@ -1,5 +1,6 @@
 """Turns Python scalars and arrays into tracers, and handles weak values."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,15 +10,16 @@ from sgraph.core import dtypes, registry
 from sgraph.core.constant import Constant, array_type, is_array
 from sgraph.core.dtypes import DEFAULT, KINDS, SCALAR_KINDS, WIDE, DType, Kind, Scalar
 from sgraph.core.errors import ShapeError, TypeMismatchError
-from sgraph.core.location import user_location
-from sgraph.core.primitive import after_p, builtin
+from sgraph.core.location import Location, user_location
+from sgraph.core.primitive import after_p, builtin, input_p
 from sgraph.core.tracer import EFFECT, NO_PARAMS, Params, Tracer, WeakTracer, operations
 from sgraph.core.types import TensorType, tensor_type
 
-# Tracing needs these three. Their other rules are in primitives/creation.py and convert.py.
+# Tracing needs these. Their other rules are in primitives/: creation, convert and preconditions.
 full_p = builtin("full", makes_nan=False)
 constant_p = builtin("constant", makes_nan=False)
 convert_p = builtin("convert", elementwise=True, makes_nan=False, cheap=True, linear=True)
+require_range_p = builtin("require_range", elementwise=True, makes_nan=False, cheap=True)
 registry.abstract_eval[constant_p] = lambda *, value: value.type
 registry.abstract_eval[convert_p] = lambda x, *, dtype: tensor_type(dtype, x.shape)
 
@@ -45,36 +47,94 @@ def constant(array: Any) -> Tracer:
     return Tracer(constant_p, (), Params(value=value), value.type, 0, user_location())
 
 
-def convert(x: Tracer, dtype: DType) -> Tracer:
-    """`x` with this dtype, not weak. A weak value arrives at its full precision."""
-    if x.weak:
-        x = x.operands[0]
-        if x.primitive is full_p and KINDS[x.dtype] <= KINDS[dtype]:
-            return full(x.params["value"], tensor_type(dtype, x.shape))
-        if x.primitive is constant_p and KINDS[x.dtype] is KINDS[dtype] is Kind.INT and x.size:
-            for extreme in (x.params["value"].array.min(), x.params["value"].array.max()):
-                dtypes.cast_scalar(int(extreme), dtype)
+def is_literal(x: Tracer) -> bool:
+    """Whether the contents of `x` were written out in the program."""
+    return x.primitive is full_p or (
+        x.primitive is constant_p and isinstance(x.params["value"].array, numpy.ndarray)
+    )
+
+
+def known_range(x: Tracer) -> tuple[int, int]:
+    """Bounds on integers or bools, from the operation that made them alone."""
+    primitive, params = x.primitive, x.params
+    if primitive is full_p:
+        return int(params["value"]), int(params["value"])
+    if primitive is require_range_p:
+        return params["low"], params["high"]
+    if primitive is convert_p:
+        source = x.operands[0]
+        widens = source.dtype not in dtypes.INEXACT and source.dtype.itemsize < x.dtype.itemsize
+        if widens and dtypes.holds(x.dtype, *(bounds := known_range(source))):
+            return bounds
+    elif is_literal(x) and x.size:
+        return int(params["value"].array.min()), int(params["value"].array.max())
+    return dtypes.exact_range(x.dtype)
+
+
+@functools.cache
+def _range_params(dtype: DType) -> Params:
+    low, high = dtypes.integer_range(dtype)
+    message = (
+        f"a Python int does not fit {dtype.name}. Give it a wider dtype, as in "
+        f"np.asarray(n, np.int64), or wrap it around with .astype(np.{dtype.name})."
+    )
+    return Params(low=low, high=min(high, 2**63 - 1), message=message)
+
+
+def _fitting(wide: Tracer, dtype: DType, location: Location | None) -> Tracer:
+    """The int64 behind a weak value, with the precondition that it fits an integer dtype."""
+    if dtypes.holds(dtype, *known_range(wide)):
+        return wide
+    params = _range_params(dtype)
+    return Tracer(require_range_p, (wide,), params, wide.type, wide.depends, location)
+
+
+def _convert_weak(weak: WeakTracer, dtype: DType, location: Location | None) -> Tracer:
+    x = weak.wide
+    if x.primitive is full_p and KINDS[x.dtype] <= KINDS[dtype]:
+        return full(x.params["value"], tensor_type(dtype, x.shape))
+    if weak.as_float is not None and dtype in dtypes.INEXACT:
+        x = weak.as_float
+    elif KINDS[x.dtype] is KINDS[dtype] is Kind.INT:
+        if x.primitive is convert_p and x.operands[0].dtype == dtype != dtypes.U64:
+            return settle(x.operands[0])
+        for extreme in known_range(x) if is_literal(x) and x.size else ():
+            dtypes.cast_scalar(extreme, dtype)
+        x = _fitting(x, dtype, location or user_location())
     return x if x.type.dtype == dtype else convert_p(x, dtype=dtype)
 
 
-def weaken(wide: Tracer) -> Tracer:
+def convert(x: Tracer, dtype: DType) -> Tracer:
+    """`x` with this dtype, not weak. A weak value arrives at full precision, and never wraps."""
+    if type(x) is WeakTracer:
+        return _convert_weak(x, dtype, None)
+    return x if x.type.dtype == dtype else convert_p(x, dtype=dtype)
+
+
+def weaken(wide: Tracer, as_float: Tracer | None = None) -> Tracer:
     """A 64-bit value as a weak one. Bools are never weak."""
     kind = KINDS[wide.dtype]
     if kind is Kind.BOOL or wide.dtype != WIDE[kind]:
         return wide
     dtype = DEFAULT[kind]
     type = tensor_type(dtype, wide.shape)
-    return WeakTracer(convert_p, (wide,), Params(dtype=dtype), type, wide.depends, wide.location)
+    source = _fitting(wide, dtype, wide.location) if kind is Kind.INT else wide
+    weak = WeakTracer(convert_p, (source,), Params(dtype=dtype), type, wide.depends, wide.location)
+    weak.wide, weak.as_float = wide, as_float
+    return weak
 
 
 def widen(x: Tracer) -> Tracer:
     """The 64-bit value behind a weak one; any other value as it is."""
-    return x.operands[0] if x.weak else x
+    return x.wide if type(x) is WeakTracer else x
 
 
 def settle(x: Tracer) -> Tracer:
     """A weak value at its default dtype; any other value as it is."""
-    return convert(x, x.dtype) if x.weak else x
+    if type(x) is not WeakTracer:
+        return x
+    # A result is settled after the function has returned, so an error names the line that made it.
+    return _convert_weak(x, x.dtype, None if x.wide.primitive is input_p else x.location)
 
 
 def _not_an_array(value: Any, name: str) -> TypeMismatchError:

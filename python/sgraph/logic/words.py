@@ -72,5 +72,5 @@ def count_bits(table: Tracer, members: NDArray[numpy.int32]) -> Tracer:
     start = np.zeros((8, parts * groups * words), "uint32")
     counters, _ = scan(add_rows, start, indices.reshape(steps, -1))
     counts = np.reshape((counters >> 8 * shifts[:4, None]) & _BYTE_MAX, (-1, parts, groups, words))
-    by_example = np.transpose(np.sum(counts, 1), (2, 0, 1))
+    by_example = np.transpose(np.sum(counts, 1, counts.dtype), (2, 0, 1))
     return np.astype(np.reshape(by_example, (words * WORD_BITS, groups)), "int32")

@@ -54,9 +54,6 @@ if TYPE_CHECKING:
         clip,
         conjugate,
         divide,
-        divmod,
-        floor_divide,
-        fmod,
         imag,
         maximum,
         minimum,
@@ -66,7 +63,6 @@ if TYPE_CHECKING:
         power,
         real,
         reciprocal,
-        remainder,
         sign,
         square,
         subtract,
@@ -75,7 +71,6 @@ if TYPE_CHECKING:
     from sgraph.numpy.arithmetic import conjugate as conj
     from sgraph.numpy.arithmetic import divide as true_divide
     from sgraph.numpy.arithmetic import power as pow
-    from sgraph.numpy.arithmetic import remainder as mod
     from sgraph.numpy.cases import piecewise, select
     from sgraph.numpy.closeness import allclose, array_equal, array_equiv, isclose
     from sgraph.numpy.compaction import argwhere, compress, extract, flatnonzero, nonzero
@@ -121,6 +116,8 @@ if TYPE_CHECKING:
         triu_indices_from,
     )
     from sgraph.numpy.differences import diff, ediff1d, gradient, trapezoid
+    from sgraph.numpy.division import divmod, floor_divide, fmod, remainder
+    from sgraph.numpy.division import remainder as mod
     from sgraph.numpy.dtype_functions import (
         can_cast,
         finfo,

@@ -1,19 +1,29 @@
-"""Arithmetic with NumPy's values: floor division, the remainder's sign, bools as numbers."""
+"""Arithmetic with NumPy's values. Bools count as numbers, and Python ints never wrap around."""
 
 from sgraph.core import dtypes
 from sgraph.core.dtypes import KINDS, Kind
-from sgraph.core.errors import TypeMismatchError
+from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.tracer import Tracer
-from sgraph.core.values import convert
+from sgraph.core.values import convert, known_range, weaken
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, binary, finish, operand, promote, unary
+from sgraph.ops.operands import (
+    ArrayLike,
+    binary,
+    broadcast_together,
+    finish,
+    operand,
+    promote,
+    unary,
+)
+from sgraph.primitives import checked_arithmetic
 from sgraph.primitives.arithmetic import add_p, div_p, integer_pow, mul_p, neg_p, sub_p
 from sgraph.primitives.bitwise import and_p, or_p
 from sgraph.primitives.complex_numbers import conj as conjugate_parts
-from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.creation import like
 from sgraph.primitives.exponential import pow_p
-from sgraph.primitives.piecewise import abs_p, max_p, min_p, rem_p
+from sgraph.primitives.layout import broadcast_to
+from sgraph.primitives.piecewise import abs_p, max_p, min_p
+from sgraph.primitives.preconditions import require
 
 # Repeated multiplication beyond this loses more digits than pow does.
 _MAX_UNROLLED_POWER = 32
@@ -31,15 +41,43 @@ def _subtract(x: Tracer, y: Tracer) -> Tracer:
     return sub_p(x, y)
 
 
-add = binary("add", lambda x, y: (or_p if _is_bool(x) else add_p)(x, y), doc="x + y.")
-subtract = binary("subtract", _subtract, doc="x - y.")
-multiply = binary("multiply", lambda x, y: (and_p if _is_bool(x) else mul_p)(x, y), doc="x * y.")
+add = binary(
+    "add",
+    lambda x, y: (or_p if _is_bool(x) else add_p)(x, y),
+    doc="x + y.",
+    of_python_ints=checked_arithmetic.add,
+    rounds_first=False,
+)
+subtract = binary(
+    "subtract",
+    _subtract,
+    doc="x - y.",
+    of_python_ints=checked_arithmetic.subtract,
+    rounds_first=False,
+)
+multiply = binary(
+    "multiply",
+    lambda x, y: (and_p if _is_bool(x) else mul_p)(x, y),
+    doc="x * y.",
+    of_python_ints=checked_arithmetic.multiply,
+)
 divide = binary("divide", div_p, Kind.FLOAT, "x / y, as floats.")
-negative = unary("negative", neg_p, doc="-x.")
+negative = unary("negative", neg_p, doc="-x.", of_python_ints=checked_arithmetic.negate)
 positive = unary("positive", lambda x: x, doc="+x.")
-square = unary("square", lambda x: integer_pow(x, 2), Kind.INT, "x * x.")
+square = unary(
+    "square",
+    lambda x: integer_pow(x, 2),
+    Kind.INT,
+    "x * x.",
+    of_python_ints=lambda x: checked_arithmetic.static_power(x, 2),
+)
 reciprocal = unary("reciprocal", lambda x: div_p(like(x, 1), x), Kind.FLOAT, "1 / x, as floats.")
-absolute = unary("absolute", lambda x: x if _is_bool(x) else abs_p(x), doc="|x|.")
+absolute = unary(
+    "absolute",
+    lambda x: x if _is_bool(x) else abs_p(x),
+    doc="|x|.",
+    of_python_ints=checked_arithmetic.absolute,
+)
 maximum = binary("maximum", max_p, doc="The greater of x and y, or NaN if either is.")
 minimum = binary("minimum", min_p, doc="The lesser of x and y, or NaN if either is.")
 
@@ -65,69 +103,49 @@ def sign_bit(x: Tracer) -> Tracer:
     return ops.lt(ops.bitcast(x, f"i{x.dtype.itemsize}"), 0)
 
 
-def _without_zero_division(x: Tracer, y: Tracer, result: Tracer) -> Tracer:
-    """NumPy gives 0 for an integer divided by 0."""
-    return result if x.dtype in dtypes.INEXACT else ops.select(ops.eq(y, 0), 0, result)
+def _usable_exponent(base: Tracer, exponent: Tracer) -> Tracer:
+    """The exponent of integers, which may be negative only for a base of 1 or -1."""
+    if known_range(exponent)[0] >= 0 or known_range(base) in ((1, 1), (-1, -1)):
+        return exponent
+    message = (
+        "power: an integer to a negative power is no integer. Make the base a float, as in "
+        "2.0 ** n."
+    )
+    if known_range(exponent)[1] < 0 and known_range(base)[0] > 1:
+        raise ArgumentError(message)
+    return require(exponent, ops.ge(exponent, 0) | ops.eq(abs_p(base), 1), message)
 
 
-def _rounded_up(rest: Tracer, y: Tracer) -> Tracer:
-    """Where truncating the quotient did not floor it."""
-    return and_p(ops.ne(rest, 0), ops.ne(ops.lt(rest, 0), ops.lt(y, 0)))
-
-
-def _remainder(x: Tracer, y: Tracer) -> Tracer:
-    """x % y, with the sign of y."""
-    rest = rem_p(x, y)
-    rest = ops.select(_rounded_up(rest, y), add_p(rest, y), rest)
-    if x.dtype in dtypes.INEXACT:
-        # Only a zero can still have the wrong sign. Subtracting it from itself flips that sign
-        # and keeps the derivative: -0.0 - -0.0 is 0.0, and -(0.0 - 0.0) is -0.0.
-        fixed = stop_gradient_p(rest)
-        zero = ops.select(sign_bit(y), neg_p(sub_p(fixed, rest)), sub_p(rest, fixed))
-        return ops.select(ops.eq(rest, 0), zero, rest)
-    return _without_zero_division(x, y, rest)
-
-
-def _floor_divide(x: Tracer, y: Tracer) -> Tracer:
-    """x // y: the quotient, rounded down."""
-    rest = rem_p(x, y)
-    borrow = convert(_rounded_up(rest, y), x.dtype)
-    if x.dtype not in dtypes.INEXACT:
-        return _without_zero_division(x, y, sub_p(div_p(x, y), borrow))
-    # floor(x / y) would be off by one where the division rounds up to an integer.
-    floored = ops.round(sub_p(div_p(sub_p(x, rest), y), borrow))
-    # Division by zero and a zero result take their value and their sign from x / y.
-    plain = ops.floor(div_p(x, y))
-    zero = ops.select(sign_bit(plain), like(x, -0.0), like(x, 0.0))
-    return ops.select(ops.eq(y, 0), plain, ops.select(ops.eq(floored, 0), zero, floored))
-
-
-remainder = binary("remainder", _remainder, Kind.INT)
-floor_divide = binary("floor_divide", _floor_divide, Kind.INT)
-fmod = binary(
-    "fmod",
-    lambda x, y: _without_zero_division(x, y, rem_p(x, y)),
-    Kind.INT,
-    "The remainder with the sign of x.",
-)
-
-
-def divmod(x: ArrayLike, y: ArrayLike, /) -> tuple[Tracer, Tracer]:
-    """`(x // y, x % y)`."""
-    return floor_divide(x, y), remainder(x, y)
-
-
-_power = binary("power", pow_p, Kind.INT)
+def _power_of_python_ints(base: Tracer, exponent: Tracer) -> Tracer:
+    """An integer. Where it meets a float, it need not fit int64, nor be whole."""
+    real = pow_p(convert(base, dtypes.F64), convert(exponent, dtypes.F64))
+    if known_range(exponent)[1] < 0:
+        return weaken(real)
+    # A float power may be off by a few ulps.
+    is_exact = and_p(ops.ge(exponent, 0), ops.lt(abs_p(real), 2.0**62))
+    real = ops.select(is_exact, convert(pow_p(base, exponent), dtypes.F64), real)
+    return weaken(checked_arithmetic.power(base, _usable_exponent(base, exponent)), real)
 
 
 def power(x: ArrayLike, y: ArrayLike, /) -> Tracer:
-    """x ** y. Where NumPy raises for an array of negative integers `y`, this truncates."""
+    """x ** y. An integer array to a negative power is an error; Python ints give a float."""
     if type(y) is int:
         (base,), weak = promote("power", [x], Kind.INT)
+        if weak and base.dtype == dtypes.I64:
+            if y >= 0:
+                dtypes.cast_scalar(y, base.dtype)
+                return weaken(checked_arithmetic.static_power(base, y))
+            base = convert(base, dtypes.F64)
         if abs(y) <= _MAX_UNROLLED_POWER or base.dtype not in dtypes.INEXACT:
             dtypes.cast_scalar(abs(y), base.dtype)
             return finish(integer_pow(base, y), weak)
-    return _power(x, y)
+    pair, weak = promote("power", (x, y), Kind.INT)
+    base, exponent = broadcast_together("power", pair, (x, y))
+    if base.dtype in dtypes.INEXACT or not base.size:
+        return finish(pow_p(base, exponent), weak)
+    if weak:
+        return _power_of_python_ints(base, exponent)
+    return pow_p(base, broadcast_to(_usable_exponent(*pair), base.shape))
 
 
 def clip(

@@ -9,7 +9,7 @@ from sgraph.numpy.logic import equal, isfinite, isnan
 from sgraph.numpy.reductions import all
 from sgraph.numpy.shapes import broadcast_shapes
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, broadcast_together, promote
+from sgraph.ops.operands import ArrayLike, broadcast_together, promote_without_rounding
 from sgraph.primitives.reductions import accumulator
 
 
@@ -21,7 +21,7 @@ def isclose(
     equal_nan: bool = False,
 ) -> Tracer:
     """Whether `|a - b| <= atol + rtol * |b|`. An infinity is close only to itself."""
-    pair = broadcast_together("isclose", promote("isclose", (a, b))[0], (a, b))
+    pair = broadcast_together("isclose", promote_without_rounding("isclose", (a, b))[0], (a, b))
     x, y = (accumulator(v) if v.dtype in dtypes.INEXACT else convert(v, dtypes.F64) for v in pair)
     within = ops.abs(x - y) <= ops.add(atol, ops.mul(rtol, ops.abs(y)))
     close = (within & isfinite(y)) | equal(x, y)

@@ -5,6 +5,7 @@ from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert
 from sgraph.ops.operands import ArrayLike, finish, promote
+from sgraph.primitives.checked_sums import checked_contraction
 from sgraph.primitives.complex_numbers import conj
 from sgraph.primitives.convolution import conv
 from sgraph.primitives.layout import reshape, rev
@@ -31,7 +32,9 @@ def _slide(name: str, long: Tracer, short: Tracer, mode: str) -> Tracer:
     if not isinstance(mode, str) or mode not in paddings:
         raise ArgumentError(f'{name}: expected the mode "full", "same" or "valid", got {mode!r}')
     x, kernel = (reshape(array, (1, 1, array.size)) for array in (long, short))
-    result = conv(x, kernel, [Slide(1, *paddings[mode])])
+    result = checked_contraction(
+        name, lambda x, kernel: conv(x, kernel, [Slide(1, *paddings[mode])]), x, kernel
+    )
     return reshape(result, [result.size])
 
 

@@ -13,8 +13,9 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.types import ShapeLike, TensorType, as_integer, tensor_type
 from sgraph.numpy.options import check_storage
 from sgraph.numpy.shapes import with_rank
+from sgraph.ops import conversions
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, cast, common_dtype, operand, strong
+from sgraph.ops.operands import ArrayLike, common_dtype, is_named, operand, strong
 from sgraph.ops.structural import iota
 from sgraph.primitives.layout import broadcast_to
 
@@ -47,7 +48,7 @@ def asarray(
     check_storage("asarray", device, order)
     a = _from_protocol(a)
     if dtype is not None:
-        return cast(a, dtypes.canonical(dtype), "asarray")
+        return conversions.as_dtype(a, dtype, "asarray")
     if isinstance(a, range):
         return arange(a.start, a.stop, a.step)
     return strong(a, "asarray") if isinstance(a, list | tuple) else operand(a, "asarray")
@@ -72,9 +73,13 @@ def copy(a: ArrayLike, order: str | None = None) -> Tracer:
 
 
 def astype(x: ArrayLike, dtype: DTypeLike, /, *, copy: bool = True, device: None = None) -> Tracer:
-    """`x` in another dtype."""
+    """`x` in another dtype.
+
+    `int`, `float` and `complex` give 32 bits, or 64 if `x` has them, and never narrow: a value that
+    does not fit, or an integer that float32 would round, is an error.
+    """
     check_storage("astype", device)
-    return cast(x, dtypes.canonical(dtype), "astype")
+    return conversions.astype(x, dtype, "astype")
 
 
 def full(
@@ -87,7 +92,11 @@ def full(
 ) -> Tracer:
     """An array of `shape` that is `fill_value` throughout."""
     check_storage("full", device, order)
-    value = strong(fill_value, "full") if dtype is None else astype(fill_value, dtype)
+    value = (
+        strong(fill_value, "full")
+        if dtype is None
+        else conversions.as_dtype(fill_value, dtype, "full")
+    )
     return broadcast_to(value, TensorType(value.dtype, shape).shape)
 
 
@@ -139,7 +148,9 @@ def full_like(
     if isinstance(a, list | tuple | range):
         a = asarray(a)
     type, weak = (a, False) if isinstance(a, TensorType) else values.type_of(a, "full_like")
-    result = full(type.shape if shape is None else shape, fill_value, dtype_or(dtype, type.dtype))
+    result = full(
+        type.shape if shape is None else shape, fill_value, type.dtype if dtype is None else dtype
+    )
     return values.weaken(result) if weak and dtype is None else result
 
 
@@ -213,10 +224,12 @@ def arange(
         kind, count = Kind.FLOAT, math.ceil(max(-1, min((stop - start) / step, 2.0**63)))
     fixed = [dtypes.canonical(n.dtype) for n in given if hasattr(n, "dtype")]
     default = common_dtype(fixed, kind) if fixed else dtypes.DEFAULT[kind]
+    extremes = [start, start + (count - 1) * step] if count > 0 else []
+    if dtype is not None and not is_named(dtype) and (fixed or kind is Kind.INT):
+        dtype = conversions.as_dtype([*given[: 3 * bool(fixed)], *extremes], dtype, "arange").dtype
     type = tensor_type(dtype_or(dtype, default), (max(count, 0),))
-    if count > 0:
-        for end in (start, start + (count - 1) * step):
-            dtypes.cast_scalar(end, type.dtype)
+    for end in extremes:
+        dtypes.cast_scalar(end, type.dtype)
     if (start, step) == (0, 1) and type.dtype not in dtypes.HALF:
         return iota(type.dtype, type.shape)
     # Computed at 64 bits, so that each value is rounded once.

@@ -1,15 +1,18 @@
-"""Running sums and products. Half precision accumulates in float32."""
+"""Running sums and products. They accumulate and overflow as `sum` and `prod` do."""
+
+import functools
 
 from sgraph.core import dtypes
 from sgraph.core.dtypes import DTypeLike
 from sgraph.core.errors import ArgumentError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import tensor_type
-from sgraph.core.values import full, widen
+from sgraph.core.values import convert, full, settle, widen
 from sgraph.numpy.reductions import summand
 from sgraph.numpy.taking import along
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, finish, operand
+from sgraph.ops.operands import ArrayLike, finish, is_named, operand, would_change
+from sgraph.primitives.checked_sums import checked_product, checked_sum
 from sgraph.primitives.cumulative import cummax_p, cummin_p, cumprod_p, cumsum_p
 from sgraph.primitives.slicing import pad
 
@@ -33,12 +36,21 @@ def _running(
     x, axis = along(widen(array), axis)
     if skip_nan and x.dtype in dtypes.INEXACT:
         x = ops.select(ops.ne(x, x), identity, x)
-    x = summand(x, dtype)
-    primitives = (cummax_p, cummin_p) if x.dtype == dtypes.BOOL else (cumsum_p, cumprod_p)
-    result = primitives[identity](x, axis=axis, reverse=False)
+    terms = summand(x, dtype)
+    primitives = (cummax_p, cummin_p) if terms.dtype == dtypes.BOOL else (cumsum_p, cumprod_p)
+    run = functools.partial(primitives[identity], axis=axis, reverse=False)
+    if would_change(x, terms.dtype) and (dtype is float or dtype is complex):
+        result = convert(run(convert(x, dtypes.F64)), terms.dtype)
+    elif is_named(dtype):
+        result = run(terms)
+    elif identity == _SUM:
+        result = checked_sum(name, run, x.shape[axis], terms)
+    else:
+        result = checked_product(name, run, terms)
     padding = [(int(bool(include_initial) and i == axis), 0, 0) for i in range(x.ndim)]
-    result = pad(result, full(identity, tensor_type(x.dtype, ())), padding)
-    return finish(result, array.weak and dtype is None)
+    result = pad(result, full(identity, tensor_type(result.dtype, ())), padding)
+    result = finish(result, array.weak and not is_named(dtype))
+    return result if dtype is None else settle(result)
 
 
 def cumsum(a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None) -> Tracer:

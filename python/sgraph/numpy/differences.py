@@ -4,17 +4,24 @@ from collections.abc import Sequence
 from typing import Any
 
 from sgraph.core import dtypes
-from sgraph.core.dtypes import Kind
+from sgraph.core.dtypes import DType, Kind
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axes, as_axis, as_integer
 from sgraph.core.values import convert, widen
 from sgraph.numpy.joining import concatenate
 from sgraph.numpy.options import as_count, check_rank
-from sgraph.numpy.reductions import sum
+from sgraph.numpy.reductions import shifted_to_float, sum
 from sgraph.numpy.shapes import broadcast_to, ravel, reshape
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
+from sgraph.ops.operands import (
+    ArrayLike,
+    cast,
+    finish,
+    operand,
+    promote_without_rounding,
+    would_change,
+)
 from sgraph.primitives.reductions import accumulator
 
 
@@ -56,6 +63,11 @@ def ediff1d(
     return finish(joined, x.weak)
 
 
+def _for_differences(x: Tracer, axis: int, dtype: DType) -> Tracer:
+    """Floats with the differences that `x` has along `axis`, at least as precise as `dtype`."""
+    return shifted_to_float(x, axis) if would_change(x, dtype) else accumulator(convert(x, dtype))
+
+
 def _steps(coordinates: Tracer, x: Tracer, axis: int) -> Tracer:
     """The distances between samples, in a dtype and a shape that go with `x`."""
     if coordinates.ndim > 1 or coordinates.shape not in ((), (x.shape[axis],)):
@@ -67,7 +79,7 @@ def _steps(coordinates: Tracer, x: Tracer, axis: int) -> Tracer:
         return cast(coordinates, x.dtype, "gradient")
     # Subtracted before they are narrowed, since neighbours may agree in their leading digits.
     wide = accumulator(widen(coordinates))
-    wide = wide if wide.dtype in dtypes.INEXACT else convert(wide, dtypes.F64)
+    wide = wide if wide.dtype in dtypes.INEXACT else shifted_to_float(wide, 0)
     return reshape(convert(diff(wide), x.dtype), [-1, *[1] * (x.ndim - axis - 1)])
 
 
@@ -95,8 +107,9 @@ def gradient(
     `varargs` is one spacing for all axes, or for each a spacing or a vector of coordinates.
     Gives an array for one axis and a tuple for several.
     """
-    (samples,), weak = promote("gradient", [f], Kind.FLOAT)
-    axes, x = as_axes(axis, samples.ndim), accumulator(samples)
+    given = operand(f, "gradient")
+    samples = widen(given)
+    axes, dtype = as_axes(axis, samples.ndim), dtypes.lift(samples.dtype, Kind.FLOAT)
     if as_integer(edge_order, "edge_order") not in (1, 2):
         raise ArgumentError(f"gradient: expected 1 or 2 for edge_order, got {edge_order}")
     spacings = [operand(spacing, "gradient") for spacing in varargs or [1.0]]
@@ -110,13 +123,14 @@ def gradient(
         )
     results = []
     for along, spacing in zip(axes, spacings):
+        x = _for_differences(samples, along, dtype)
         if x.shape[along] <= edge_order:
             raise ShapeError(
                 f"gradient: expected at least {edge_order + 1} samples along axis {along}, got "
                 f"{samples.type}"
             )
         derivative = _derivative(x, along, _steps(spacing, x, along), edge_order)
-        results.append(finish(convert(derivative, samples.dtype), weak))
+        results.append(finish(convert(derivative, dtype), given.weak))
     return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -124,9 +138,13 @@ def trapezoid(
     y: ArrayLike, x: ArrayLike | None = None, dx: ArrayLike = 1.0, axis: int = -1
 ) -> Tracer:
     """The integral of samples along `axis`, at the coordinates `x` or else `dx` apart."""
-    (heights, spacing), weak = promote("trapezoid", (y, dx if x is None else x), Kind.FLOAT)
-    dtype, heights, spacing = heights.dtype, accumulator(heights), accumulator(spacing)
+    given = operand(dx if x is None else x, "trapezoid")
+    (heights, spacing), dtype, weak = promote_without_rounding("trapezoid", (y, given), Kind.FLOAT)
+    heights, spacing = accumulator(heights), accumulator(spacing)
     along = as_axis(axis, heights.ndim)
+    if x is not None and given.ndim and would_change(given, spacing.dtype):
+        shifted = shifted_to_float(widen(given), 0 if given.ndim == 1 else axis)
+        spacing = convert(shifted, spacing.dtype)
     if x is not None and spacing.ndim == 1:
         spacing = reshape(
             diff(spacing), [max(len(spacing) - 1, 0), *[1] * (heights.ndim - along - 1)]

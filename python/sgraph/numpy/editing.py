@@ -28,9 +28,9 @@ from sgraph.ops.index_operands import (
     wrapped,
 )
 from sgraph.ops.operands import ArrayLike, keeps_weak, strong
-from sgraph.ops.sort_scan import cumsum
 from sgraph.primitives.broadcast import broadcast, other_axes, reduce_sum_p
 from sgraph.primitives.creation import like
+from sgraph.primitives.cumulative import cumsum_p
 from sgraph.primitives.gather import gather
 from sgraph.primitives.index_windows import index_dtype, positions, window_shape
 from sgraph.primitives.layout import broadcast_to, move_axis, reshape
@@ -89,8 +89,9 @@ def repeat(
     counts = broadcast_to(counts, (length,))
     # The source moves on by one slice wherever a run ends, and past the last for the padding.
     steps = zeros(tensor_type(index_dtype(length), (size,)))
-    steps = scatter(steps, like(positions((length,)), 1), [cumsum(counts)], [0], combine="add")
-    source = cumsum(steps)
+    ends = cumsum_p(counts, axis=0, reverse=False)
+    steps = scatter(steps, like(positions((length,)), 1), [ends], [0], combine="add")
+    source = cumsum_p(steps, axis=0, reverse=False)
     result = take(a, source, axis, mode="clip" if length else "fill")
     if fill_value is not None:
         fill = broadcast_to(as_update(fill_value, a.dtype, "repeat"), result.shape)

@@ -5,7 +5,6 @@ from collections.abc import Callable, Sequence
 from types import EllipsisType
 from typing import Any, NamedTuple, TypeAlias
 
-from sgraph.core import dtypes
 from sgraph.core.dtypes import DTypeLike
 from sgraph.core.errors import ArgumentError, ShapeError, TypeMismatchError
 from sgraph.core.tracer import Tracer
@@ -14,7 +13,9 @@ from sgraph.numpy.diagonals import diagonal
 from sgraph.numpy.options import as_count
 from sgraph.numpy.products import contract
 from sgraph.numpy.reductions import sum as total
-from sgraph.ops.operands import cast, finish, promote
+from sgraph.ops.conversions import as_common_dtype
+from sgraph.ops.operands import finish, is_named, promote
+from sgraph.primitives.checked_sums import checked_contraction
 from sgraph.primitives.layout import reshape, transpose
 from sgraph.primitives.precision import Precision, check_precision
 
@@ -147,7 +148,9 @@ def _multiply(
     def axes(labels: list[int]) -> list[list[int]]:
         return [[term.labels.index(label) for label in labels] for term in (a, b)]
 
-    product = contract("einsum", a.array, b.array, *axes(summed), *axes(batch), precision=precision)
+    product = contract(
+        "einsum", a.array, b.array, *axes(summed), *axes(batch), precision=precision, wraps=True
+    )
     return _Term(product, batch + free[0] + free[1])
 
 
@@ -172,19 +175,25 @@ def einsum(
     if dtype is None:
         arrays, weak = promote("einsum", given)
     else:
-        arrays, weak = [cast(x, dtypes.canonical(dtype), "einsum") for x in given], False
+        arrays, weak = as_common_dtype(given, dtype, "einsum"), False
 
     def show(label: int) -> str:
         if label < 0:
             return f"axis {label} of ..."
         return repr(chr(label) if isinstance(operands[0], str) else label)
 
-    terms = [_label(x, subscripts, i) for i, (x, subscripts) in enumerate(zip(arrays, inputs))]
-    sizes, output = _sizes(terms, show), _output(terms, result, show)
-    terms = [_distinct(term, sizes) for term in terms]
-    uses = Counter([*output, *(label for term in terms for label in term.labels)])
-    terms = [_sum_private(term, uses) for term in terms]
-    for i, j in contraction_order([frozenset(t.labels) for t in terms], frozenset(output), sizes):
-        terms.append(_multiply(terms[i], terms[j], uses, output, precision))
-    x, labels = terms[-1]
-    return finish(transpose(x, [labels.index(label) for label in output]), weak)
+    def evaluate(*arrays: Tracer) -> Tracer:
+        terms = [_label(x, subscripts, i) for i, (x, subscripts) in enumerate(zip(arrays, inputs))]
+        sizes, output = _sizes(terms, show), _output(terms, result, show)
+        terms = [_distinct(term, sizes) for term in terms]
+        uses = Counter([*output, *(label for term in terms for label in term.labels)])
+        terms = [_sum_private(term, uses) for term in terms]
+        label_sets = [frozenset(term.labels) for term in terms]
+        for i, j in contraction_order(label_sets, frozenset(output), sizes):
+            terms.append(_multiply(terms[i], terms[j], uses, output, precision))
+        x, labels = terms[-1]
+        return transpose(x, [labels.index(label) for label in output])
+
+    if is_named(dtype):
+        return evaluate(*arrays)
+    return finish(checked_contraction("einsum", evaluate, *arrays), weak)

@@ -8,11 +8,13 @@ from sgraph.core.dtypes import Kind
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_integer
 from sgraph.core.values import convert
-from sgraph.numpy.arithmetic import floor_divide, remainder, sign_bit
+from sgraph.numpy.arithmetic import sign_bit
+from sgraph.numpy.division import floor_divide, remainder
 from sgraph.ops import elementwise as ops
 from sgraph.ops.operands import Unary, binary, keeps_weak, unary
 from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.creation import like
+from sgraph.primitives.preconditions import require_range
 from sgraph.primitives.reductions import accumulator
 from sgraph.primitives.type_checks import FLOATS
 
@@ -117,4 +119,7 @@ def _round_integers(x: Tracer, digits: int) -> Tracer:
         return like(x, 0)
     count, rest = floor_divide(x, unit), remainder(x, unit)
     is_odd_half = ops.bitwise_and(ops.eq(rest, unit // 2), ops.eq(ops.bitwise_and(count, 1), 1))
-    return ops.mul(ops.add(count, ops.bitwise_or(ops.gt(rest, unit // 2), is_odd_half)), unit)
+    count = ops.add(count, ops.bitwise_or(ops.gt(rest, unit // 2), is_odd_half))
+    least, most = dtypes.integer_range(x.dtype)
+    message = f"round: the result does not fit {x.dtype.name}. Convert to a wider dtype first."
+    return ops.mul(require_range(count, -(-least // unit), most // unit, message), unit)

@@ -3,8 +3,8 @@
 from typing import Any
 
 from sgraph.core.errors import ArgumentError, ShapeError
-from sgraph.numpy.linalg.least_squares import lstsq, pinv
-from sgraph.numpy.linalg.matrices import working
+from sgraph.numpy.linalg.least_squares import default_rtol, lstsq, pinv
+from sgraph.numpy.linalg.matrices import in_double, working
 from sgraph.numpy.linalg.scaling import epsilon, euclidean
 from sgraph.numpy.logic import where
 from sgraph.numpy.options import as_count, check_rank
@@ -31,7 +31,7 @@ def polyfit(
       x: a vector of points.
       y: the values there: a vector, or a column for each fit.
       deg: the degree.
-      rcond: as in `linalg.lstsq`; by default, `len(x)` times epsilon.
+      rcond: as in `linalg.lstsq`; by default, as in `linalg.matrix_rank`.
       full: whether to give the residuals, rank, singular values and `rcond` too.
       w: a weight for each point's error, before it is squared.
       cov: whether to give the coefficients' covariance too. It is scaled by the residuals'
@@ -45,6 +45,8 @@ def polyfit(
             "polyfit: expected one or more points, with a value and any weight for each, got "
             f"{listed(v.type for v in (points, values, *weights))}"
         )
+    rcond = default_rtol((len(points), count), epsilon(points)) if rcond is None else rcond
+    points, values, *weights = map(in_double, (points, values, *weights))
     a, b = vander(points, count), values if values.ndim == 2 else values[:, None]
     for given in weights:
         expected = "polyfit: expected a weight in w that is not 0"
@@ -53,7 +55,7 @@ def polyfit(
     # Columns of one length make the problem far better conditioned.
     lengths = euclidean(a, [0])
     lengths = where(lengths == 0, 1, lengths)
-    a, rcond = a / lengths, len(a) * epsilon(a) if rcond is None else rcond
+    a = a / lengths
     solution, residuals, rank, s = lstsq(a, b, rcond)
     coefficients = restore((solution / lengths.mT).reshape(count, *values.shape[1:]))
     if full:

@@ -15,7 +15,15 @@ from sgraph.numpy.sizes import static_size
 from sgraph.ops import elementwise as ops
 from sgraph.ops.argument_checks import checked, checked_range
 from sgraph.ops.index_operands import index_operand, integers, known_extremes
-from sgraph.ops.operands import ArrayLike, as_sequence, cast, operand, promote, strong
+from sgraph.ops.operands import (
+    ArrayLike,
+    as_sequence,
+    cast,
+    operand,
+    promote_without_rounding,
+    strong,
+)
+from sgraph.primitives.checked_sums import checked_sum
 from sgraph.primitives.index_windows import index_dtype, positions
 from sgraph.primitives.scatter import scatter
 from sgraph.primitives.type_checks import ORDERED
@@ -29,7 +37,12 @@ def _totals(bins: Tracer, weights: ArrayLike | None, length: int, name: str) -> 
         terms = reductions.summand(strong(weights, name), None)
     if terms.shape != bins.shape:
         raise ShapeError(f"{name}: expected weights of the shape {bins.shape}, got {terms.type}")
-    return scatter(zeros(tensor_type(terms.dtype, (length,))), terms, [bins], [0], combine="add")
+
+    def add_up(terms: Tracer) -> Tracer:
+        totals = zeros(tensor_type(terms.dtype, (length,)))
+        return scatter(totals, terms, [bins], [0], combine="add")
+
+    return checked_sum(name, add_up, bins.size, terms)
 
 
 def bincount(
@@ -139,11 +152,16 @@ def histogram(
     x = strong(a, "histogram")
     edges = _edges(x, bins, range)
     count = len(edges) - 1
-    (x, table), _ = promote("histogram", (x, widen(edges)))
+    (x, table), _, _ = promote_without_rounding("histogram", (x, widen(edges)))
     found = ops.select(ops.eq(x, table[-1]), count, searchsorted(table, x, "right")) - 1
     totals = _totals(found, weights, count, "histogram")
     if density:
         dtype = dtypes.lift(dtypes.promote(totals.dtype, edges.dtype), Kind.FLOAT)
-        totals, table = (convert(v, dtypes.promote(dtype, dtypes.F32)) for v in (totals, table))
-        totals = convert(totals / (table[1:] - table[:-1]) / reductions.sum(totals), dtype)
+        working = dtypes.promote(dtype, dtypes.F32)
+        totals = convert(totals, working)
+        # Neighbouring edges may agree in their leading digits.
+        table = convert(table, dtypes.promote(working, dtypes.F64))
+        totals = convert(
+            totals / convert(table[1:] - table[:-1], working) / reductions.sum(totals), dtype
+        )
     return totals, settle(edges)

@@ -8,6 +8,7 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert
 from sgraph.ops import elementwise as ops
 from sgraph.ops.operands import binary, unary
+from sgraph.primitives import checked_arithmetic
 from sgraph.primitives.type_checks import INTEGERS
 
 _GOLDEN_RATIO = (1 + math.sqrt(5)) / 2
@@ -38,11 +39,19 @@ def _lcm(x: Tracer, y: Tracer) -> Tracer:
     return ops.bitcast(ops.div(a, ops.max(_euclid(a, b), 1)) * b, x.dtype)
 
 
+def _lcm_of_python_ints(x: Tracer, y: Tracer) -> Tracer:
+    divisor = _gcd(x, y)
+    share = ops.div(x, ops.select(ops.eq(divisor, 0), 1, divisor))
+    return checked_arithmetic.absolute(checked_arithmetic.multiply(share, y))
+
+
 def _bitwise_count(x: Tracer) -> Tracer:
     """The number of bits that are set in |x|, as a uint8."""
     return convert(ops.population_count(_magnitude("bitwise_count", x)), dtypes.U8)
 
 
-gcd = binary("gcd", _gcd, Kind.INT)
-lcm = binary("lcm", _lcm, Kind.INT)
+gcd = binary(
+    "gcd", _gcd, Kind.INT, of_python_ints=lambda x, y: checked_arithmetic.absolute(_gcd(x, y))
+)
+lcm = binary("lcm", _lcm, Kind.INT, of_python_ints=_lcm_of_python_ints)
 bitwise_count = unary("bitwise_count", _bitwise_count, Kind.INT)

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import Any
 
-from sgraph.core import dtypes
 from sgraph.core.dtypes import DTypeLike
 from sgraph.core.errors import ShapeError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.numpy.shapes import atleast_3d, expand_dims, ravel, transpose, with_rank
 from sgraph.ops import structural
-from sgraph.ops.operands import ArrayLike, as_sequence, cast, check_not_operand, operand
+from sgraph.ops.conversions import as_common_dtype
+from sgraph.ops.operands import ArrayLike, as_sequence, check_not_operand, operand
 
 _MAX_DEPTH = 64
 
@@ -18,7 +18,7 @@ def _parts(name: str, arrays: Sequence[ArrayLike], dtype: DTypeLike | None = Non
     items = as_sequence(arrays, name)
     if dtype is None:
         return [operand(x, name) for x in items]
-    return [cast(x, dtypes.canonical(dtype), name) for x in items]
+    return as_common_dtype(items, dtype, name)
 
 
 def concatenate(

@@ -7,8 +7,8 @@ from typing import overload
 from sgraph.core import dtypes
 from sgraph.core.dtypes import Kind
 from sgraph.core.errors import ArgumentError
-from sgraph.core.tracer import Tracer
-from sgraph.core.values import convert
+from sgraph.core.tracer import Tracer, WeakTracer
+from sgraph.core.values import as_tracer, convert, widen
 from sgraph.numpy.compaction import nonzero
 from sgraph.ops import elementwise as ops
 from sgraph.ops.operands import (
@@ -20,15 +20,31 @@ from sgraph.ops.operands import (
     finish,
     promote,
     unary,
+    would_change,
 )
-from sgraph.primitives import bitwise, selection
+from sgraph.primitives import bitwise, checked_arithmetic, selection
 from sgraph.primitives.creation import like
 
 
+def _beside(value: ArrayLike, other: ArrayLike) -> ArrayLike:
+    """A Python int as an int64 if it may not fit the integers that it is compared with."""
+    if not (type(value) is int or type(value) is WeakTracer):
+        return value
+    dtype = getattr(other, "dtype", None)
+    if getattr(dtype, "kind", None) not in ("i", "u") or getattr(other, "weak", False):
+        return value
+    dtype = dtypes.canonical(dtype)
+    if type(value) is int and dtypes.holds(dtype, value, value):
+        return value
+    x = as_tracer(value)
+    return widen(x) if would_change(x, dtype) else value
+
+
 def _comparison(name: str, compare: Callable[[Tracer, Tracer], Tracer], symbol: str) -> Binary:
-    promoted = binary(name, compare)
+    promoted = binary(name, compare, rounds_first=False)
 
     def function(x: ArrayLike, y: ArrayLike, /) -> Tracer:
+        x, y = _beside(x, y), _beside(y, x)
         # uint64 with a signed integer promotes to float64, which cannot tell large ones apart.
         kinds = [getattr(getattr(value, "dtype", None), "kind", "") for value in (x, y)]
         if sorted(kinds) != ["i", "u"] or getattr((x, y)[kinds.index("i")], "weak", False):
@@ -71,7 +87,9 @@ def _right_shift(x: Tracer, y: Tracer) -> Tracer:
     return (ops.shift_right_logical if x.dtype.kind == "u" else ops.shift_right_arithmetic)(x, y)
 
 
-right_shift = binary("right_shift", _right_shift, Kind.INT)
+right_shift = binary(
+    "right_shift", _right_shift, Kind.INT, of_python_ints=checked_arithmetic.shift_right
+)
 
 
 def _any_part(x: Tracer, test: Callable[[Tracer], Tracer]) -> Tracer:

@@ -43,3 +43,19 @@ def test_complex_numbers_are_tested_part_by_part():
     z = numpy.array([complex(1, numpy.inf), complex(numpy.nan, 0), 1j])
     got = run(lambda z: [np.isinf(z), np.isnan(z), np.isfinite(z)], z)
     numpy.testing.assert_array_equal(got, numpy.eye(3, dtype=bool))
+
+
+def test_integers_are_compared_exactly():
+    def compare(t, byte, n, limit):
+        with_floats = [t > 1_700_000_000.5, t == 1.7e9, t <= limit, np.isin(t, limit)]
+        return [
+            *with_floats,
+            np.searchsorted(limit[None], t) == 0,
+            byte < n,
+            byte > -1,
+            byte == 256,
+        ]
+
+    arguments = numpy.int32([1_700_000_000, 1_700_000_001]), numpy.uint8([0, 255]), 2**40
+    got = run(compare, *arguments, numpy.float32(1.7e9))
+    assert [x.tolist() for x in got] == [[0, 1], *[[1, 0]] * 4, [1, 1], [1, 1], [0, 0]]

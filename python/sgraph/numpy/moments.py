@@ -7,7 +7,7 @@ from sgraph.core.dtypes import DType, DTypeLike, Kind
 from sgraph.core.errors import ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axes, as_integer
-from sgraph.core.values import convert
+from sgraph.core.values import convert, known_range, widen
 from sgraph.numpy import reductions
 from sgraph.numpy.arithmetic import clip, conjugate, real, subtract
 from sgraph.numpy.creation import full_like
@@ -19,9 +19,21 @@ from sgraph.numpy.reductions import Axes
 from sgraph.numpy.shapes import squeeze, with_rank
 from sgraph.ops import elementwise as ops
 from sgraph.ops.argument_checks import checked
-from sgraph.ops.operands import ArrayLike, cast, finish, keeps_weak, promote
+from sgraph.ops.conversions import as_common_dtype
+from sgraph.ops.operands import (
+    ArrayLike,
+    cast,
+    finish,
+    keeps_weak,
+    operand,
+    promote,
+    promote_without_rounding,
+    would_change,
+)
 from sgraph.ops.structural import broadcast_in_dim
+from sgraph.primitives.checked_sums import overflow_message
 from sgraph.primitives.layout import transpose
+from sgraph.primitives.preconditions import require_range
 from sgraph.primitives.reductions import accumulator
 from sgraph.primitives.slicing import concatenate
 from sgraph.primitives.type_checks import REALS
@@ -30,9 +42,16 @@ from sgraph.primitives.type_checks import REALS
 @keeps_weak
 def ptp(a: Tracer, axis: Axes = None, *, keepdims: bool = False) -> Tracer:
     """The maximum minus the minimum along `axis`."""
-    return subtract(
+    span = subtract(
         reductions.max(a, axis, keepdims=keepdims), reductions.min(a, axis, keepdims=keepdims)
     )
+    if a.dtype.kind != "i":
+        return span
+    low, high = known_range(a)
+    if dtypes.holds(a.dtype, 0, high - low):
+        return span
+    message = overflow_message("ptp", a.dtype, "To wrap around, write x.max() - x.min().")
+    return require_range(span, 0, dtypes.integer_range(a.dtype)[1], message)
 
 
 def count_nonzero(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False) -> Tracer:
@@ -55,11 +74,13 @@ def average(
     `weights` has the shape of `a`, or of its axes `axis`. It is an error if they sum to 0.
     """
     if weights is None:
-        (x,), weak = promote("average", [a], Kind.FLOAT)
+        array = operand(a, "average")
+        x, weak = widen(array), array.weak
         mean = reductions.mean(x, axis, keepdims=keepdims)
+        dtype = mean.dtype
         total = full_like(mean, size(x, as_axes(axis, x.ndim)))
     else:
-        (x, w), weak = promote("average", (a, weights), Kind.FLOAT)
+        (x, w), dtype, weak = promote_without_rounding("average", (a, weights), Kind.FLOAT)
         axes = as_axes(axis, x.ndim)
         given, summed = w, axes if w.shape == x.shape else None
         if w.shape != x.shape:
@@ -78,7 +99,7 @@ def average(
             expected="average: expected weights whose sum is not 0",
             advice="To get NaN there, write np.sum(a * weights) / np.sum(weights).",
         )
-    mean, total = (finish(convert(v, x.dtype), weak) for v in (mean, total))
+    mean, total = (finish(convert(v, dtype), weak) for v in (mean, total))
     return (mean, total) if returned else mean
 
 
@@ -88,17 +109,24 @@ def _variables(
     """A matrix with a row for each variable; the result's dtype; whether that is weak."""
     given = [m] if y is None else [m, y]
     if dtype is not None:
-        given = [cast(x, dtypes.canonical(dtype), name) for x in given]
-    parts, weak = promote(name, given, Kind.FLOAT)
-    for x in parts:
+        given = as_common_dtype(given, dtype, name)
+    parts = [operand(x, name) for x in given]
+    promoted, result_dtype, weak = promote_without_rounding(name, parts, Kind.FLOAT)
+    rows = []
+    for part, x in zip(map(widen, parts), promoted):
         check_rank(name, x, 0, 2)
-    rows = [with_rank(x, 2) if rowvar or x.ndim < 2 else transpose(x, (1, 0)) for x in parts]
+        if would_change(part, x.dtype):
+            observations = -1 if rowvar or x.ndim < 2 else 0
+            x = convert(
+                reductions.shifted_to_float(part, observations if x.ndim else None), x.dtype
+            )
+        rows.append(with_rank(x, 2) if rowvar or x.ndim < 2 else transpose(x, (1, 0)))
     if rows[0].shape[1] != rows[-1].shape[1]:
         raise ShapeError(
             f"{name}: expected as many observations in both arrays, got {parts[0].type} and "
             f"{parts[1].type}"
         )
-    return accumulator(concatenate(rows, 0)), parts[0].dtype, weak
+    return accumulator(concatenate(rows, 0)), result_dtype, weak
 
 
 def _observation_weights(weights: ArrayLike | None, x: Tracer, option: str) -> Tracer | None:

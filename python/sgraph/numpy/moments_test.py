@@ -1,4 +1,5 @@
 import numpy
+import pytest
 import torch
 
 import sgraph.numpy as np
@@ -97,3 +98,47 @@ def test_invalid_weights_raise():
     for option, bad in [("aweights", [numpy.nan, 1, 1]), ("fweights", [0.5, 1, 1])]:
         spread = lambda w, option=option: np.cov(x, **{option: w})
         assert_refuses(spread, [2.0, 0, 1], [bad, [-1, 2, 2], [0, 0, 0]], "weights", known=False)
+
+
+OFFSETS = numpy.array([0, 10, 20, 50, 51])
+STATISTICS = [
+    lambda np, t: np.std(t),
+    lambda np, t: np.nanvar(t, ddof=1),
+    lambda np, t: np.std(t, dtype=float),
+    lambda np, t: np.var(np.stack([t, t[::-1]]), 1, where=OFFSETS > 0),
+    lambda np, t: np.cov(t, OFFSETS.astype("int32")),
+    lambda np, t: np.corrcoef(np.stack([t, t[::-1]], 1), rowvar=False),
+    lambda np, t: np.gradient(t),
+    lambda np, t: np.gradient(OFFSETS.astype("float32") ** 2, t),
+    lambda np, t: np.trapezoid(OFFSETS.astype("float32"), t),
+    lambda np, t: np.mean(np.concatenate([t, -t[:1].repeat(5)])),
+]
+
+
+@pytest.mark.parametrize(("dtype", "start"), [("int32", 1_700_000_001), ("int64", 17 * 10**17 + 1)])
+def test_the_spread_of_large_integers_is_that_of_small_ones(dtype, start):
+    got = run(lambda t: [f(np, t) for f in STATISTICS], (start + OFFSETS).astype(dtype), quick=True)
+    for result, statistic in zip(got, STATISTICS):
+        numpy.testing.assert_allclose(result, statistic(numpy, OFFSETS), rtol=1e-6)
+    assert got[0].dtype == got[-1].dtype == dtype.replace("int", "float")
+
+
+def test_int32_is_not_rounded_before_a_statistic_is_taken():
+    def statistics(np, t):
+        pair, heights = np.stack([t[1], -t[0]]), OFFSETS.astype("float32")
+        return [
+            np.average(pair, weights=np.ones(2, "float32")),
+            np.average(pair),
+            np.median(pair),
+            np.percentile(pair, 50),
+            np.interp(t[:-1] + 1, t, heights),
+            np.histogram(t, 3, density=True)[0],
+            np.polyfit(t, heights, 1)[0],
+            np.linalg.det(np.stack([t[:2] - 1_690_000_000, t[1:3] - 1_690_000_000]) * 3),
+        ]
+
+    seconds = (1_700_000_001 + OFFSETS).astype("int32")
+    got = run(lambda t: statistics(np, t), seconds, quick=True)
+    assert {x.dtype.name for x in got} == {"float32"}
+    for result, expected in zip(got, statistics(numpy, seconds.astype("int64"))):
+        numpy.testing.assert_allclose(result, expected, rtol=1e-3)

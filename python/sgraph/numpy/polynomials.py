@@ -9,6 +9,7 @@ from sgraph.numpy.options import as_count, check_rank
 from sgraph.numpy.reductions import summand
 from sgraph.ops.operands import ArrayLike, broadcast_shape, finish, keeps_weak, promote
 from sgraph.ops.structural import iota
+from sgraph.primitives.checked_sums import checked_contraction
 from sgraph.primitives.creation import like
 from sgraph.primitives.layout import broadcast_to, reshape, rev
 from sgraph.primitives.reductions import accumulator
@@ -27,6 +28,11 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Tracer:
     if not len(terms):
         return finish(convert(broadcast_to(like(point, 0), shape), dtype), weak)
     terms = reshape(terms, (len(terms), *[1] * (len(shape) + 1 - terms.ndim), *terms.shape[1:]))
+    return finish(convert(checked_contraction("polyval", _horner, terms, point), dtype), weak)
+
+
+def _horner(terms: Tracer, point: Tracer) -> Tracer:
+    shape = broadcast_shape("polyval", [terms.shape[1:], point.shape])
     while len(terms) > _MAX_UNROLLED:
         # Pairs of terms are the coefficients of a polynomial in x**2 that is half as long.
         odd = len(terms) % 2
@@ -36,7 +42,7 @@ def polyval(p: ArrayLike, x: ArrayLike) -> Tracer:
     result = broadcast_to(terms[0], shape)
     for index in range(1, len(terms)):
         result = result * point + terms[index]
-    return finish(convert(result, dtype), weak)
+    return result
 
 
 @keeps_weak
@@ -45,11 +51,14 @@ def vander(x: Tracer, N: int | None = None, increasing: bool = False) -> Tracer:
     check_rank("vander", x, 1, 1)
     count = len(x) if N is None else as_count(N, "vander", "N")
     x = summand(x, None)
-    factor = accumulator(x)[:, None]
-    powers = like(factor, 1)
-    while powers.shape[1] < count:
-        powers, factor = concatenate([powers, powers * factor], 1), factor * factor
-    powers = convert(slice_axis(powers, 1, 0, count), x.dtype)
+
+    def ascending(factor: Tracer) -> Tracer:
+        powers = like(factor, 1)
+        while powers.shape[1] < count:
+            powers, factor = concatenate([powers, powers * factor], 1), factor * factor
+        return slice_axis(powers, 1, 0, count)
+
+    powers = convert(checked_contraction("vander", ascending, accumulator(x)[:, None]), x.dtype)
     return powers if increasing else rev(powers, [1])
 
 
@@ -63,10 +72,13 @@ def polyder(p: Tracer, m: int = 1) -> Tracer:
     """The coefficients of the `m`th derivative."""
     check_rank("polyder", p, 1, 1)
     p = summand(p, None)
-    terms = accumulator(p)
-    for _ in range(min(as_count(m, "polyder", "m"), len(p))):
-        terms = (terms * _powers(terms))[:-1]
-    return convert(terms, p.dtype)
+
+    def derivative(terms: Tracer) -> Tracer:
+        for _ in range(min(as_count(m, "polyder", "m"), len(p))):
+            terms = (terms * _powers(terms))[:-1]
+        return terms
+
+    return convert(checked_contraction("polyder", derivative, accumulator(p)), p.dtype)
 
 
 def polyint(p: ArrayLike, m: int = 1, k: ArrayLike | None = None) -> Tracer:

@@ -12,6 +12,7 @@ from sgraph.numpy.joining import stack
 from sgraph.numpy.options import check_rank
 from sgraph.numpy.shapes import expand_dims, moveaxis, ravel, reshape, squeeze, with_rank
 from sgraph.ops.operands import ArrayLike, broadcast_shape, finish, operand, promote
+from sgraph.primitives.checked_sums import checked_contraction
 from sgraph.primitives.dot import dot_general
 from sgraph.primitives.layout import broadcast_to
 from sgraph.primitives.precision import Precision, check_precision
@@ -29,10 +30,12 @@ def contract(
     y_batch: Sequence[int] | None = None,
     *,
     precision: Precision = "highest",
+    wraps: bool = False,
 ) -> Tracer:
     """Sums over the axes `left` of x and `right` of y.
 
-    They share the axes `batch`, which in y are at `y_batch` if that is given.
+    They share the axes `batch`, which in y are at `y_batch` if that is given. Unless it
+    `wraps`, an int32 or int64 result that does not fit is an error.
     """
     if [x.shape[axis] for axis in left] != [y.shape[axis] for axis in right]:
         axes = [f"axis {a[0]}" if len(a) == 1 else f"axes {tuple(a)}" for a in (left, right)]
@@ -43,9 +46,12 @@ def contract(
         x, y = convert(x, dtypes.F32), convert(y, dtypes.F32)
         counts = contract(name, x, y, left, right, batch, y_batch, precision=precision)
         return convert(counts, dtypes.BOOL)
-    return dot_general(
-        x, y, (left, right), (batch, batch if y_batch is None else y_batch), precision
-    )
+    shared = (batch, batch if y_batch is None else y_batch)
+
+    def product(x: Tracer, y: Tracer) -> Tracer:
+        return dot_general(x, y, (left, right), shared, precision)
+
+    return product(x, y) if wraps else checked_contraction(name, product, x, y)
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, *, precision: Precision = "highest") -> Tracer:
@@ -186,11 +192,14 @@ def cross(
         )
     broadcast_shape("cross", [u.shape[1:], v.shape[1:]], [x.type, y.type])
 
-    def minor(i: int, j: int) -> Tracer:
-        if i >= len(u) or j >= len(v):
-            return -(u[j] * v[i])
-        return u[i] * v[j] - u[j] * v[i] if j < len(u) and i < len(v) else u[i] * v[j]
+    def product(u: Tracer, v: Tracer) -> Tracer:
+        def minor(i: int, j: int) -> Tracer:
+            if i >= len(u) or j >= len(v):
+                return -(u[j] * v[i])
+            return u[i] * v[j] - u[j] * v[i] if j < len(u) and i < len(v) else u[i] * v[j]
 
-    if len(u) == len(v) == 2:
-        return finish(convert(minor(0, 1), x.dtype), weak)
-    return finish(convert(stack([minor(1, 2), minor(2, 0), minor(0, 1)], axisc), x.dtype), weak)
+        if len(u) == len(v) == 2:
+            return minor(0, 1)
+        return stack([minor(1, 2), minor(2, 0), minor(0, 1)], axisc)
+
+    return finish(convert(checked_contraction("cross", product, u, v), x.dtype), weak)

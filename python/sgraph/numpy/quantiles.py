@@ -15,7 +15,7 @@ from sgraph.numpy.searching import lerp
 from sgraph.numpy.sorting import sort
 from sgraph.ops import elementwise as ops
 from sgraph.ops.argument_checks import checked
-from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
+from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote_without_rounding
 from sgraph.primitives.broadcast import other_axes
 from sgraph.primitives.gather import gather, gather_along
 from sgraph.primitives.index_windows import index_dtype
@@ -96,13 +96,14 @@ def _quantile(
     shape = reductions.kept_shape(x.shape, axes) if keepdims else [x.shape[i] for i in kept]
     fractions = reshape(_fractions(q, scale, length), (q.size, 1))
     if method in _PICKING:
-        x, weak = widen(x), x.weak
+        x, dtype, weak = widen(x), None, x.weak
     else:
-        (x, *_), weak = promote(name, (x, q) if q.dtype in dtypes.INEXACT else (x,), Kind.FLOAT)
+        inputs = (x, q) if q.dtype in dtypes.INEXACT else (x,)
+        (x, *_), dtype, weak = promote_without_rounding(name, inputs, Kind.FLOAT)
     columns = reshape(transpose(x, (*axes, *kept)), (length, math.prod(shape)))
     result = _of_columns(columns, fractions, method, name.startswith("nan"))
     result = checked(
-        result,
+        convert(result, dtype or result.dtype),
         lambda q: (q >= 0) & (q <= scale),
         q,
         expected=f"{name}: expected q from 0 to {scale}",

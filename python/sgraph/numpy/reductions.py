@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 
 from sgraph.core import dtypes
-from sgraph.core.dtypes import DTypeLike, Kind
+from sgraph.core.dtypes import DType, DTypeLike, Kind
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.primitive import Primitive
 from sgraph.core.tracer import Tracer
@@ -14,8 +14,18 @@ from sgraph.core.values import convert, widen
 from sgraph.numpy.logic import where as select
 from sgraph.numpy.shapes import broadcast_to
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, cast, check_not_operand, keeps_weak, operand
+from sgraph.ops.conversions import as_dtype, dtype_for
+from sgraph.ops.operands import (
+    ArrayLike,
+    cast,
+    check_not_operand,
+    is_named,
+    keeps_weak,
+    operand,
+    would_change,
+)
 from sgraph.primitives.broadcast import reduce_sum_p
+from sgraph.primitives.checked_sums import checked_product, checked_sum, upper_half
 from sgraph.primitives.layout import reshape
 from sgraph.primitives.reductions import (
     accumulator,
@@ -49,8 +59,10 @@ def _reduce(
 
 def summand(x: Tracer, dtype: DTypeLike | None) -> Tracer:
     """`x` in the dtype of its sum: bools and small integers widen to 32 bits."""
+    if dtype is int or is_named(dtype):
+        return as_dtype(x, dtype, "dtype")
     if dtype is not None:
-        return convert(x, dtypes.canonical(dtype))
+        return convert(x, dtype_for(x, dtype))
     if x.dtype in dtypes.INEXACT or x.dtype.itemsize >= 4:
         return x
     return convert(x, dtypes.U32 if x.dtype.kind == "u" else dtypes.I32)
@@ -72,11 +84,26 @@ def sum(
     initial: ArrayLike | None = None,
     where: Mask = None,
 ) -> Tracer:
-    """The sum of the elements along `axis`; by default, of all."""
+    """The sum of the elements along `axis`; by default, of all.
+
+    A sum of integers that does not fit is an error, unless `dtype` names the one to wrap around in.
+    """
     x = summand(a, dtype)
     if x.dtype == dtypes.BOOL:
         return _with_initial(any(x, axis, keepdims=keepdims, where=where), initial, ops.max)
-    return _with_initial(_reduce(reduce_sum_p, x, axis, keepdims, where, 0), initial, ops.add)
+
+    def add_up(terms: Tracer, start: Tracer | None = None) -> Tracer:
+        return _with_initial(_reduce(reduce_sum_p, terms, axis, keepdims, where, 0), start, ops.add)
+
+    operands = [x] if initial is None else [x, cast(initial, x.dtype, "initial")]
+    if (dtype is float or dtype is complex) and would_change(a, x.dtype):
+        return _with_initial(
+            convert(_total_as_float(a, axis, keepdims, where), x.dtype), initial, ops.add
+        )
+    if x.dtype in dtypes.INEXACT or is_named(dtype):
+        return add_up(*operands)
+    count = math.prod(x.shape[i] for i in as_axes(axis, x.ndim)) + len(operands) - 1
+    return checked_sum("sum", add_up, count, *operands)
 
 
 @keeps_weak
@@ -89,11 +116,17 @@ def prod(
     initial: ArrayLike | None = None,
     where: Mask = None,
 ) -> Tracer:
-    """The product of the elements along `axis`."""
+    """The product of the elements along `axis`. Integers overflow as in `sum`."""
     x = summand(a, dtype)
     if x.dtype == dtypes.BOOL:
         return _with_initial(all(x, axis, keepdims=keepdims, where=where), initial, ops.min)
-    return _with_initial(_reduce(reduce_prod_p, x, axis, keepdims, where, 1), initial, ops.mul)
+
+    def multiply(factors: Tracer, start: Tracer | None = None) -> Tracer:
+        product = _reduce(reduce_prod_p, factors, axis, keepdims, where, 1)
+        return _with_initial(product, start, ops.mul)
+
+    operands = [x] if initial is None else [x, cast(initial, x.dtype, "initial")]
+    return multiply(*operands) if is_named(dtype) else checked_product("prod", multiply, *operands)
 
 
 def check_has_extreme(
@@ -151,16 +184,39 @@ def all(a: ArrayLike, axis: Axes = None, *, keepdims: bool = False, where: Mask 
     return _reduce(reduce_min_p, cast(a, dtypes.BOOL, "all"), axis, keepdims, where, True)
 
 
-def _count(x: Tracer, axis: Axes, keepdims: bool, where: Mask) -> Tracer | int:
+def _count(shape: Shape, dtype: DType, axis: Axes, keepdims: bool, where: Mask) -> Tracer | int:
     if where is None:
-        return math.prod(x.shape[i] for i in as_axes(axis, x.ndim))
-    mask = cast(broadcast_to(where, x.shape), dtypes.BOOL, "where")
-    return convert(sum(mask, axis, dtypes.I64, keepdims=keepdims), dtypes.real_dtype(x.dtype))
+        return math.prod(shape[i] for i in as_axes(axis, len(shape)))
+    mask = cast(broadcast_to(where, shape), dtypes.BOOL, "where")
+    return convert(sum(mask, axis, dtypes.I64, keepdims=keepdims), dtypes.real_dtype(dtype))
 
 
-def _inexact(x: Tracer, dtype: DTypeLike | None) -> Tracer:
-    x = x if dtype is None else convert(x, dtypes.canonical(dtype))
-    return convert(x, dtypes.lift(x.dtype, Kind.FLOAT))
+def _samples(x: Tracer, dtype: DTypeLike | None) -> tuple[Tracer, DType]:
+    """What a statistic is taken of, with integers left as they are; and the float that it gives."""
+    if dtype is float or dtype is complex:
+        target = dtype_for(x, dtype)
+        return x if would_change(x, target) else convert(x, target), target
+    x = x if dtype is None else as_dtype(x, dtype, "dtype")
+    return x, dtypes.lift(x.dtype, Kind.FLOAT)
+
+
+def _total_as_float(x: Tracer, axis: Axes, keepdims: bool, where: Mask) -> Tracer:
+    """The sum of integers of any size, rounded once to float64."""
+
+    def total(terms: Tracer) -> Tracer:
+        return convert(sum(terms, axis, dtypes.I64, keepdims=keepdims, where=where), dtypes.F64)
+
+    if x.dtype.itemsize < 8:
+        return total(x)
+    return total(upper_half(x)) * 2.0**32 + total(ops.bitwise_and(x, 2**32 - 1))
+
+
+def shifted_to_float(x: Tracer, axis: Axes, where: Mask = None) -> Tracer:
+    """Integers as float64, less a constant along `axis` that keeps their differences exact."""
+    if x.dtype.itemsize == 8:
+        least = _reduce(reduce_min_p, x, axis, True, where, extremes(x.dtype)[1])
+        x = ops.bitcast(ops.sub(x, least), dtypes.U64)
+    return convert(x, dtypes.F64)
 
 
 @keeps_weak
@@ -173,25 +229,41 @@ def mean(
     where: Mask = None,
 ) -> Tracer:
     """The mean of the elements along `axis`."""
-    a = _inexact(a, dtype)
-    x = accumulator(a)
-    result = ops.div(sum(x, axis, where=where), _count(x, axis, False, where))
-    result = convert(result, a.dtype if dtype is None else dtypes.canonical(dtype))
+    x, result_dtype = _samples(a, dtype)
+    if would_change(x, result_dtype):
+        total = _total_as_float(x, axis, False, where)
+    else:
+        total = sum(accumulator(convert(x, result_dtype)), axis, where=where)
+    result = ops.div(total, _count(x.shape, total.dtype, axis, False, where))
+    result = convert(result, x.dtype if dtype is int or is_named(dtype) else result_dtype)
     # Last, so that broadcasting the result can undo it.
     return reshape(result, kept_shape(x.shape, as_axes(axis, x.ndim))) if keepdims else result
 
 
 def _variance(
-    x: Tracer, axis: Axes, ddof: float, correction: float | None, keepdims: bool, where: Mask
+    x: Tracer,
+    dtype: DType,
+    axis: Axes,
+    ddof: float,
+    correction: float | None,
+    keepdims: bool,
+    where: Mask,
 ) -> Tracer:
     if correction is not None and ddof != 0:
         raise ArgumentError("expected `ddof` or `correction`, which mean the same, but got both")
+    x = (
+        shifted_to_float(x, axis, where)
+        if would_change(x, dtype)
+        else accumulator(convert(x, dtype))
+    )
     deviation = ops.sub(x, mean(x, axis, keepdims=True, where=where))
     if where is not None:
         deviation = select(where, deviation, 0)
     parts = [ops.real(deviation), ops.imag(deviation)] if x.dtype.kind == "c" else [deviation]
     totals = [sum(ops.mul(part, part), axis, keepdims=keepdims) for part in parts]
-    freedom = _count(x, axis, keepdims, where) - (ddof if correction is None else correction)
+    freedom = _count(x.shape, x.dtype, axis, keepdims, where) - (
+        ddof if correction is None else correction
+    )
     divisor = ops.max(freedom, 0) if isinstance(freedom, Tracer) else builtins.max(freedom, 0)
     return ops.div(ops.add(*totals) if len(totals) == 2 else totals[0], divisor)
 
@@ -208,11 +280,9 @@ def var(
     correction: float | None = None,
 ) -> Tracer:
     """The variance along `axis`: the sum of squared deviations over `count - ddof`."""
-    a = _inexact(a, dtype)
-    return convert(
-        _variance(accumulator(a), axis, ddof, correction, keepdims, where),
-        dtypes.real_dtype(a.dtype),
-    )
+    x, result_dtype = _samples(a, dtype)
+    variance = _variance(x, result_dtype, axis, ddof, correction, keepdims, where)
+    return convert(variance, dtypes.real_dtype(result_dtype))
 
 
 @keeps_weak
@@ -227,9 +297,9 @@ def std(
     correction: float | None = None,
 ) -> Tracer:
     """The square root of `var`. Where that is 0, so is the derivative."""
-    a = _inexact(a, dtype)
-    variance = _variance(accumulator(a), axis, ddof, correction, keepdims, where)
-    return convert(safe_sqrt(variance), dtypes.real_dtype(a.dtype))
+    x, result_dtype = _samples(a, dtype)
+    variance = _variance(x, result_dtype, axis, ddof, correction, keepdims, where)
+    return convert(safe_sqrt(variance), dtypes.real_dtype(result_dtype))
 
 
 def safe_sqrt(x: Tracer) -> Tracer:

@@ -9,13 +9,13 @@ from sgraph.core.dtypes import Kind
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, widen
-from sgraph.numpy import arithmetic, logic
+from sgraph.numpy import division, logic
 from sgraph.numpy.shapes import ravel
 from sgraph.numpy.sorting import argsort
 from sgraph.ops import elementwise as ops
 from sgraph.ops.argument_checks import checked, checked_range
 from sgraph.ops.index_operands import integers
-from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
+from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote_without_rounding
 from sgraph.primitives.gather import gather
 from sgraph.primitives.reductions import accumulator
 from sgraph.primitives.search import binary_search, isin_p
@@ -60,7 +60,7 @@ def searchsorted(
     It is always a binary search; JAX's `method` makes no difference. As in NumPy, the order of
     `a` is not checked, which would take longer than the search.
     """
-    (table, values), _ = promote("searchsorted", (a, v))
+    (table, values), _, _ = promote_without_rounding("searchsorted", (a, v))
     _check_table(table, "searchsorted")
     if side not in ("left", "right"):
         raise ArgumentError(f'searchsorted: expected the side "left" or "right", got {side!r}')
@@ -103,7 +103,9 @@ def isin(
         # A Python int that the other's dtype cannot hold is simply not among its values.
         x, table = widen(x), widen(table)
     is_exact = x.dtype.kind in "iu" and table.dtype.kind in "iu"
-    (keys, table), _ = promote("isin", (convert(x, table.dtype) if is_exact else x, table))
+    (keys, table), _, _ = promote_without_rounding(
+        "isin", (convert(x, table.dtype) if is_exact else x, table)
+    )
     found = isin_p(keys, table)
     if is_exact and keys.dtype != x.dtype:
         found &= logic.equal(keys, x)  # The conversion may have wrapped around.
@@ -126,11 +128,11 @@ def _one_period(x: Tracer, xp: Tracer, fp: Tracer, period: ArrayLike) -> tuple[T
         raise ArgumentError(f"interp: expected a scalar period, got {length.type}")
     expected = "interp: expected a period other than 0"
     length = ops.abs(checked(length, lambda length: length != 0, length, expected=expected))
-    xp = arithmetic.remainder(xp, length)
+    xp = division.remainder(xp, length)
     order = argsort(xp)
     xp, fp = _at(xp, order), _at(fp, order)
     return (
-        arithmetic.remainder(x, length),
+        division.remainder(x, length),
         concatenate([xp[-1:] - length, xp, xp[:1] + length], 0),
         concatenate([fp[-1:], fp, fp[:1]], 0),
     )
@@ -152,14 +154,14 @@ def interp(
     points = operand(xp, "interp")
     for value in (x, points):
         ORDERED.check("interp", operand(value, "interp").type)
-    (x, xp, fp), weak = promote("interp", (x, xp, fp), Kind.FLOAT)
+    (x, xp, fp), dtype, weak = promote_without_rounding("interp", (x, xp, fp), Kind.FLOAT)
     if xp.ndim != 1 or xp.shape != fp.shape or not xp.size:
         raise ShapeError(
             "interp: expected xp and fp with one axis of the same length, at least 1, got "
             f"{xp.type} "
             f"and {fp.type}"
         )
-    dtype, fp = fp.dtype, accumulator(fp)
+    fp = accumulator(fp)
     x, xp = (convert(v, dtypes.real_dtype(fp.dtype)) for v in (x, xp))
     if period is not None:
         (x, xp, fp), left, right = _one_period(x, xp, fp, period), None, None

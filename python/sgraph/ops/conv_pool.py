@@ -1,5 +1,6 @@
 """Convolution and pooling."""
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
@@ -17,6 +18,7 @@ from sgraph.primitives import convolution
 from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.bitwise import and_p, or_p
 from sgraph.primitives.broadcast import broadcast
+from sgraph.primitives.checked_sums import checked_sum
 from sgraph.primitives.layout import inverse_permutation, transpose
 from sgraph.primitives.piecewise import max_p, min_p
 from sgraph.primitives.pooling import pool, window_max_p, window_min_p, window_sum_p
@@ -216,12 +218,19 @@ def reduce_window(
         base_dilation=base_dilation,
         window_dilation=window_dilation,
     )
-    result = pool(_POOLS[combine], x, window, _padded(name, padding, slides, x.shape, window))
+    slides = _padded(name, padding, slides, x.shape, window)
     end = int(combine is min_p)
     identities = [0] if combine is add_p else [extremes(d)[end] for d in (x.dtype, dtypes.F64)]
+    operands = [x]
     if not (isinstance(init_value, int | float | numpy.generic) and init_value in identities):
-        initial = cast(init_value, x.dtype, name)
+        operands.append(initial := cast(init_value, x.dtype, name))
         if initial.shape:
             raise ShapeError(f"{name}: expected a scalar as init_value, got {initial.type}")
-        result = combine(result, broadcast(initial, result.shape))
+
+    def pooled(x: Tracer, initial: Tracer | None = None) -> Tracer:
+        result = pool(_POOLS[combine], x, window, slides)
+        return result if initial is None else combine(result, broadcast(initial, result.shape))
+
+    count = math.prod(window) + len(operands) - 1
+    result = checked_sum(name, pooled, count, *operands) if combine is add_p else pooled(*operands)
     return finish(result, given.weak)

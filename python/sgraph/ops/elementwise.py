@@ -3,11 +3,11 @@
 from sgraph.core import dtypes
 from sgraph.core.dtypes import DTypeLike, Kind
 from sgraph.core.tracer import Tracer
+from sgraph.ops.conversions import astype
 from sgraph.ops.operands import (
     ArrayLike,
     binary,
     broadcast_together,
-    cast,
     finish,
     promote,
     strong,
@@ -16,6 +16,7 @@ from sgraph.ops.operands import (
 from sgraph.primitives import (
     arithmetic,
     bitwise,
+    checked_arithmetic,
     complex_numbers,
     exponential,
     piecewise,
@@ -25,13 +26,13 @@ from sgraph.primitives import (
 from sgraph.primitives.barrier import barrier_p
 from sgraph.primitives.convert import bitcast_p
 
-neg = unary("neg", arithmetic.neg_p)
-add = binary("add", arithmetic.add_p)
-sub = binary("sub", arithmetic.sub_p)
-mul = binary("mul", arithmetic.mul_p)
+neg = unary("neg", arithmetic.neg_p, of_python_ints=checked_arithmetic.negate)
+add = binary("add", arithmetic.add_p, of_python_ints=checked_arithmetic.add)
+sub = binary("sub", arithmetic.sub_p, of_python_ints=checked_arithmetic.subtract)
+mul = binary("mul", arithmetic.mul_p, of_python_ints=checked_arithmetic.multiply)
 div = binary("div", arithmetic.div_p, doc="Division. Integers round toward zero, and x / 0 is -1.")
 rem = binary("rem", piecewise.rem_p, doc="The remainder with the sign of the dividend.")
-abs = unary("abs", piecewise.abs_p)
+abs = unary("abs", piecewise.abs_p, of_python_ints=checked_arithmetic.absolute)
 sign = unary("sign", piecewise.sign_p)
 max = binary("max", piecewise.max_p)
 min = binary("min", piecewise.min_p)
@@ -84,7 +85,9 @@ bitwise_not = unary("bitwise_not", bitwise.not_p)
 bitwise_and = binary("bitwise_and", bitwise.and_p)
 bitwise_or = binary("bitwise_or", bitwise.or_p)
 bitwise_xor = binary("bitwise_xor", bitwise.xor_p)
-shift_left = binary("shift_left", bitwise.shift_left_p, Kind.INT)
+shift_left = binary(
+    "shift_left", bitwise.shift_left_p, Kind.INT, of_python_ints=checked_arithmetic.shift_left
+)
 shift_right_logical = binary("shift_right_logical", bitwise.shift_right_logical_p, Kind.INT)
 shift_right_arithmetic = binary(
     "shift_right_arithmetic", bitwise.shift_right_arithmetic_p, Kind.INT
@@ -105,7 +108,7 @@ def select(condition: ArrayLike, x: ArrayLike, y: ArrayLike) -> Tracer:
 
 def convert(x: ArrayLike, dtype: DTypeLike) -> Tracer:
     """`x` in another dtype. Floats become integers by truncation, and saturate."""
-    return cast(x, dtypes.canonical(dtype), "convert")
+    return astype(x, dtype, "convert")
 
 
 def bitcast(x: ArrayLike, dtype: DTypeLike) -> Tracer:

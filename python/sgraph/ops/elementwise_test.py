@@ -23,8 +23,8 @@ def test_each_function_is_one_equation():
     ]
 
 
-def test_integer_division_by_zero_is_minus_one_here_and_zero_in_numpy():
-    assert run(lambda n: (ops.div(n, n * 0), n // (n * 0)), numpy.int32(7)) == (-1, 0)
+def test_integer_division_by_zero_is_minus_one_and_unchecked():
+    assert run(lambda n: (ops.div(n, n * 0), ops.rem(n, n * 0)), numpy.int32(7)) == (-1, 7)
 
 
 def test_converting_floats_to_integers_saturates():

@@ -7,12 +7,23 @@ from typing import Any, Concatenate, ParamSpec, TypeAlias
 import numpy
 
 from sgraph.core import dtypes
-from sgraph.core.dtypes import KINDS, SCALAR_KINDS, DType, Kind
+from sgraph.core.dtypes import KINDS, SCALAR_KINDS, DType, DTypeLike, Kind
 from sgraph.core.errors import IntegerOverflowError, ShapeError, TypeMismatchError
 from sgraph.core.primitive import Primitive
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape, tensor_type
-from sgraph.core.values import as_tracer, constant, convert, full, settle, type_of, weaken, widen
+from sgraph.core.values import (
+    as_tracer,
+    constant,
+    convert,
+    full,
+    known_range,
+    settle,
+    type_of,
+    weaken,
+    widen,
+)
+from sgraph.primitives.creation import iota_p
 from sgraph.primitives.layout import broadcast_to, reshape
 from sgraph.primitives.slicing import concatenate
 from sgraph.primitives.type_checks import listed
@@ -95,6 +106,11 @@ def cast(value: ArrayLike, dtype: DType, name: str) -> Tracer:
     return convert(as_tracer(value, name), dtype)
 
 
+def is_named(dtype: DTypeLike | None) -> bool:
+    """Whether a `dtype` argument fixes the width, as None, `int`, `float` and `complex` do not."""
+    return not (dtype is None or dtype is int or dtype is float or dtype is complex)
+
+
 def finish(result: Tracer, weak: bool) -> Tracer:
     """Makes the result of computing on weak values, which ran at 64 bits, weak again."""
     return weaken(result) if weak else result
@@ -131,6 +147,29 @@ def promote(
     return [cast(item, dtype, name) for item in items], not fixed
 
 
+def would_change(x: Tracer, dtype: DType) -> bool:
+    """Whether `x` has integers that `dtype` may lack."""
+    if KINDS[x.dtype] is not Kind.INT:
+        return False
+    bounds = (0, x.size) if x.primitive is iota_p else known_range(widen(x))
+    return not dtypes.holds(dtype, *bounds)
+
+
+def promote_without_rounding(
+    name: str, values: Sequence[ArrayLike], at_least: Kind = Kind.BOOL
+) -> tuple[list[Tracer], DType, bool]:
+    """`promote`, but to 64 bits if the common dtype is a float that would round an integer array.
+
+    Gives the values, the common dtype, which a result should get, and whether all were weak.
+    """
+    items = [value if type(value) in SCALAR_KINDS else operand(value, name) for value in values]
+    promoted, weak = promote(name, items, at_least)
+    dtype = promoted[0].dtype
+    if dtype in dtypes.INEXACT and any(type(x) is Tracer and would_change(x, dtype) for x in items):
+        promoted = [cast(x, dtypes.WIDE[KINDS[dtype]], name) for x in items]
+    return promoted, dtype, weak
+
+
 def broadcast_shape(name: str, shapes: Sequence[Shape], shown: Sequence[object] = ()) -> Shape:
     """NumPy's broadcasting rule. `shown` is what an error lists in place of the shapes."""
     result = [1] * max(map(len, shapes), default=0)
@@ -165,14 +204,24 @@ def _named(wrapper: Any, name: str, doc: str | None, apply: object) -> None:
 
 
 def unary(
-    name: str, apply: Callable[[Tracer], Tracer], at_least: Kind = Kind.BOOL, doc: str | None = None
+    name: str,
+    apply: Callable[[Tracer], Tracer],
+    at_least: Kind = Kind.BOOL,
+    doc: str | None = None,
+    *,
+    of_python_ints: Callable[[Tracer], Tracer] | None = None,
 ) -> Unary:
-    """A public elementwise function, from one that takes a tracer of at least that kind."""
+    """A public elementwise function, from one that takes a tracer of at least that kind.
+
+    `of_python_ints` is as in `binary`.
+    """
 
     def function(x: ArrayLike, /) -> Tracer:
         if type(x) is Tracer and KINDS[x.type.dtype] >= at_least:
             return apply(x)
         (x,), weak = promote(name, [x], at_least)
+        if of_python_ints and weak and x.dtype == dtypes.I64:
+            return weaken(of_python_ints(x))
         return finish(apply(x), weak)
 
     _named(function, name, doc, apply)
@@ -184,8 +233,15 @@ def binary(
     apply: Callable[[Tracer, Tracer], Tracer],
     at_least: Kind = Kind.BOOL,
     doc: str | None = None,
+    *,
+    of_python_ints: Callable[[Tracer, Tracer], Tracer] | None = None,
+    rounds_first: bool = True,
 ) -> Binary:
-    """A public elementwise function, from one that takes two tracers of one type."""
+    """A public elementwise function, from one that takes two tracers of one type.
+
+    `of_python_ints` takes the place of `apply` for weak integers, which must not wrap around.
+    Unless it `rounds_first`, an integer array meets a float at 64 bits, and the result is rounded.
+    """
 
     def function(x: ArrayLike, y: ArrayLike, /) -> Tracer:
         if type(x) is Tracer and (kind := KINDS[x.type.dtype]) >= at_least:
@@ -193,8 +249,16 @@ def binary(
                 return apply(x, y)
             if type(y) in SCALAR_KINDS and SCALAR_KINDS[type(y)] <= kind:
                 return apply(x, full(y, x.type))
-        promoted, weak = promote(name, (x, y), at_least)
-        return finish(apply(*broadcast_together(name, promoted, (x, y))), weak)
+        if rounds_first:
+            promoted, weak = promote(name, (x, y), at_least)
+            dtype = promoted[0].dtype
+        else:
+            promoted, dtype, weak = promote_without_rounding(name, (x, y), at_least)
+        pair = broadcast_together(name, promoted, (x, y))
+        if of_python_ints and weak and dtype == dtypes.I64:
+            return weaken(of_python_ints(*pair))
+        result = apply(*pair)
+        return finish(convert(result, dtype) if result.dtype == pair[0].dtype else result, weak)
 
     _named(function, name, doc, apply)
     return function
@@ -205,7 +269,8 @@ def keeps_weak(
 ) -> Callable[Concatenate[ArrayLike, _P], Tracer]:
     """Decorates a function of one array, and of options, whose result is weak if that array is.
 
-    The function gets a tracer that is not weak. A `dtype` argument makes the result strong.
+    The function gets a tracer that is not weak. A `dtype` argument makes the result strong, and
+    `int`, `float` and `complex` then stand for what they would for an array of the default dtype.
     """
     options = function.__code__.co_varnames[1 : function.__code__.co_argcount]
 
@@ -214,8 +279,9 @@ def keeps_weak(
         if type(a) is Tracer:
             return function(a, *args, **kwargs)
         x = operand(a, function.__name__)
-        weak = x.weak and dict(zip(options, args), **kwargs).get("dtype") is None
-        return finish(function(widen(x), *args, **kwargs), weak)
+        dtype = dict(zip(options, args), **kwargs).get("dtype")
+        result = finish(function(widen(x), *args, **kwargs), x.weak and not is_named(dtype))
+        return result if dtype is None else settle(result)
 
     return wrapper
 

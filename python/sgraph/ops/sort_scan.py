@@ -1,5 +1,6 @@
 """Sorting, and running results along an axis."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,6 +8,7 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axis, as_integer
 from sgraph.core.values import widen
 from sgraph.ops.operands import ArrayLike, as_sequence, finish, keeps_weak, operand
+from sgraph.primitives.checked_sums import checked_product, checked_sum
 from sgraph.primitives.cumulative import cummax_p, cummin_p, cumprod_p, cumsum_p
 from sgraph.primitives.gather import gather_along
 from sgraph.primitives.layout import move_axis
@@ -46,14 +48,20 @@ def top_k(x: ArrayLike, k: int, axis: int = -1) -> tuple[Tracer, Tracer]:
 
 @keeps_weak
 def cumsum(x: Tracer, axis: int = 0, reverse: bool = False) -> Tracer:
-    """The running sum along `axis`, in the dtype of `x`; from the end if `reverse`."""
-    return cumsum_p(x, axis=as_axis(axis, x.ndim), reverse=bool(reverse))
+    """The running sum along `axis`, in the dtype of `x`; from the end if `reverse`.
+
+    A sum of integers that does not fit is an error.
+    """
+    axis = as_axis(axis, x.ndim)
+    run = functools.partial(cumsum_p, axis=axis, reverse=bool(reverse))
+    return checked_sum("cumsum", run, x.shape[axis], x)
 
 
 @keeps_weak
 def cumprod(x: Tracer, axis: int = 0, reverse: bool = False) -> Tracer:
     """The running product along `axis`. Its derivatives are exact where `x` has zeros."""
-    return cumprod_p(x, axis=as_axis(axis, x.ndim), reverse=bool(reverse))
+    run = functools.partial(cumprod_p, axis=as_axis(axis, x.ndim), reverse=bool(reverse))
+    return checked_product("cumprod", run, x)
 
 
 @keeps_weak

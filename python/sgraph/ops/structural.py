@@ -1,5 +1,6 @@
 """The primitives that arrange, reduce and contract arrays, as functions."""
 
+import math
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from sgraph.core.types import ShapeLike, TensorType, as_axes, as_axis, as_intege
 from sgraph.core.values import widen
 from sgraph.ops.operands import ArrayLike, as_sequence, finish, keeps_weak, operand, promote
 from sgraph.primitives import broadcast, dot, layout, reductions, slicing
+from sgraph.primitives.checked_sums import checked_product, checked_sum
 from sgraph.primitives.creation import iota_p
 from sgraph.primitives.precision import Precision, check_precision
 
@@ -95,14 +97,21 @@ def concatenate(arrays: Sequence[ArrayLike], axis: int = 0) -> Tracer:
 
 @keeps_weak
 def reduce_sum(x: Tracer, axes: Sequence[int]) -> Tracer:
-    """Sums over `axes`, in the dtype of `x`."""
-    return broadcast.reduce_sum(x, as_axes(axes, x.ndim))
+    """Sums over `axes`, in the dtype of `x`. A sum of integers that does not fit is an error."""
+    summed = as_axes(axes, x.ndim)
+    count = math.prod(x.shape[axis] for axis in summed)
+    return checked_sum("reduce_sum", lambda terms: broadcast.reduce_sum(terms, summed), count, x)
 
 
 @keeps_weak
 def reduce_prod(x: Tracer, axes: Sequence[int]) -> Tracer:
-    """Multiplies over `axes`, in the dtype of `x`."""
-    return reductions.reduce(reductions.reduce_prod_p, x, as_axes(axes, x.ndim))
+    """Multiplies over `axes`, in the dtype of `x`. Integers overflow as in `reduce_sum`."""
+    along = as_axes(axes, x.ndim)
+    return checked_product(
+        "reduce_prod",
+        lambda factors: reductions.reduce(reductions.reduce_prod_p, factors, along),
+        x,
+    )
 
 
 @keeps_weak

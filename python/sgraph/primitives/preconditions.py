@@ -7,7 +7,7 @@ run-time checks, which report the line of the equation.
 
 from collections.abc import Sequence
 
-from sgraph.core import dtypes, registry
+from sgraph.core import dtypes, registry, values
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.graph import Graph
 from sgraph.core.primitive import builtin
@@ -23,9 +23,7 @@ from sgraph.primitives.type_checks import INTEGERS
 require_p = builtin("require", makes_nan=False, linear=True)
 """Its first operand, provided that the second, a bool array of any shape, is true throughout."""
 
-require_range_p = elementwise(
-    "require_range", lambda builder, out, x, **_: x, INTEGERS, makes_nan=False, cheap=True
-)
+require_range_p = elementwise(values.require_range_p, lambda builder, out, x, **_: x, INTEGERS)
 """Its operand, provided that each element is from `low` to `high`, both included."""
 
 PRECONDITIONS = frozenset({require_p, require_range_p})

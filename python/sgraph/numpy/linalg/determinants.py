@@ -78,7 +78,7 @@ def _by_elimination(a: Tracer) -> Tracer:
     sizes = ops.log(abs(stop_gradient_p(pivots))) / math.log(2)
     sizes = where(isfinite(sizes), sizes, 0)
     shifts = diff(convert(rint(cumsum(sizes, -1)), dtypes.I32), axis=-1, prepend=0)
-    return _shifted(sign * _shifted(pivots, -shifts).prod(-1), shifts.sum(-1))
+    return _shifted(sign * _shifted(pivots, -shifts).prod(-1), shifts.sum(-1, dtypes.I32))
 
 
 def _polynomial(a: Tracer) -> Tracer:

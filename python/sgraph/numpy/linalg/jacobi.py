@@ -11,6 +11,8 @@ from collections.abc import Callable
 
 from sgraph.control.loop_api import fori_loop, while_loop
 from sgraph.core.tracer import Tracer
+from sgraph.core.types import i32
+from sgraph.core.values import zeros
 from sgraph.numpy.dtype_functions import finfo
 from sgraph.numpy.elementary import hypot
 from sgraph.numpy.linalg.matrices import (
@@ -84,7 +86,7 @@ def _iterate(
     def sweep(carry: tuple[Tracer, _State]) -> tuple[Tracer, _State]:
         return carry[0] + 1, fori_loop(0, n, one_round, carry[1])
 
-    result: _State = while_loop(goes_on, sweep, (0, state))[1]
+    result: _State = while_loop(goes_on, sweep, (zeros(i32[()]), state))[1]
     return result
 
 

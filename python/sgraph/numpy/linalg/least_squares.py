@@ -8,11 +8,13 @@ from sgraph.core import registry
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.primitive import builtin
 from sgraph.core.tracer import Tracer
-from sgraph.core.types import TensorType
+from sgraph.core.types import Shape, TensorType
+from sgraph.numpy.arithmetic import minimum
 from sgraph.numpy.linalg.matrices import (
     adjoint,
     check_matrices,
     define_stacked,
+    in_double,
     matrices,
     reciprocal_or_zero,
     stacked_type,
@@ -20,8 +22,13 @@ from sgraph.numpy.linalg.matrices import (
     with_value,
     working,
 )
-from sgraph.numpy.linalg.scaling import epsilon, squared
-from sgraph.numpy.linalg.singular_values import as_declared, decomposition, singular_values
+from sgraph.numpy.linalg.scaling import epsilon, euclidean, squared
+from sgraph.numpy.linalg.singular_values import (
+    SVDResult,
+    as_declared,
+    decomposition,
+    singular_values,
+)
 from sgraph.numpy.logic import where
 from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, broadcast_shape, cast, operand
@@ -29,6 +36,8 @@ from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.derivatives import Tangent
 from sgraph.primitives.layout import broadcast_to
 from sgraph.primitives.type_checks import REALS
+
+_DOUBLE_EPSILON = 2.0**-52
 
 as_pinv_p = builtin("as_pinv")
 """Of `(a, x)`: x, which must be the pseudo-inverse of a, with the derivative at a constant rank.
@@ -83,9 +92,31 @@ def _tolerance(name: str, value: ArrayLike, s: Tracer) -> Tracer:
     return stop_gradient_p(cast(given, s.dtype, name))[..., None]
 
 
-def _negligible(name: str, a: Tracer, s: Tracer, rtol: ArrayLike | None) -> Tracer:
-    relative = max(a.shape[-2:]) * epsilon(s) if rtol is None else _tolerance(name, rtol, s)
-    return s <= relative * s[..., :1]
+def default_rtol(shape: Shape, data_epsilon: float) -> float:
+    """The relative size below which a singular value may be noise.
+
+    Rounding the data gives noise that does not grow with the long side. Factoring does, but it
+    runs in double precision.
+    """
+    short, long = sorted(shape[-2:])
+    return max(min(long, 2 * short) * data_epsilon, long * _DOUBLE_EPSILON)
+
+
+def _is_noise(a: Tracer, svd: SVDResult, data_epsilon: float) -> Tracer:
+    """Which singular values are no more than the rounding errors of the columns that make them up.
+
+    Measured against the largest one, a column of ones would be lost beside one of large numbers.
+    """
+    u, s, vh = map(stop_gradient_p, svd)
+    tall, mix = (a.mT, u) if a.shape[-2] < a.shape[-1] else (a, vh.mT)
+    scales = (euclidean(stop_gradient_p(tall), [-2]) @ abs(mix))[..., 0, :]
+    largest = s[..., :1]
+    vanishes = scales <= 2 * s.shape[-1] * _DOUBLE_EPSILON * largest
+    return vanishes | (s <= default_rtol(a.shape, data_epsilon) * minimum(scales, largest))
+
+
+def _is_below(name: str, s: Tracer, rtol: ArrayLike) -> Tracer:
+    return s <= _tolerance(name, rtol, s) * s[..., :1]
 
 
 def _one_of(name: str, **options: ArrayLike | None) -> None:
@@ -102,7 +133,8 @@ def matrix_rank(
 ) -> Tracer:
     """The number of singular values above `tol`, or above `rtol` times the largest, as an int32.
 
-    By default `rtol` is `max(m, n)` times the epsilon of the dtype that they are computed in.
+    By default `rtol` is NumPy's, `max(m, n)` epsilons, but in single precision at most
+    `2 * min(m, n)` of them: more rows do not lower the rank.
     """
     (a,), _ = working("matrix_rank", A)
     _one_of("matrix_rank", tol=tol, rtol=rtol)
@@ -115,9 +147,10 @@ def matrix_rank(
     )
     if a.ndim < 2:
         return (a != 0).any().sum()
-    s = singular_values(as_declared("matrix_rank", a, hermitian))
+    s = singular_values(as_declared("matrix_rank", in_double(a), hermitian))
     if tol is None:
-        return (~_negligible("matrix_rank", a, s, rtol) & (s > 0)).sum(-1)
+        rtol = default_rtol(a.shape, epsilon(a)) if rtol is None else rtol
+        return (~_is_below("matrix_rank", s, rtol) & (s > 0)).sum(-1)
     return (s > _tolerance("matrix_rank", tol, s)).sum(-1)
 
 
@@ -134,14 +167,17 @@ def pinv(
 ) -> Tracer:
     """The Moore-Penrose pseudo-inverse of each matrix. Derivatives assume that the rank stays.
 
-    Singular values up to `rtol`, or `rcond`, times the largest count as zero. The default is as in
-    `matrix_rank`, as the Array API has it, where NumPy's is 1e-15 in every dtype.
+    Singular values up to `rtol`, or `rcond`, times the largest count as zero. By default, those do
+    that are within the rounding error of the columns that they come from, or of the rows of a wide
+    matrix. As in NumPy, it is computed in double precision.
     """
     x, restore = matrices("pinv", a)
     _one_of("pinv", rcond=rcond, rtol=rtol)
-    x = as_declared("pinv", x, hermitian)
-    u, s, vh = decomposition(stop_gradient_p(x))
-    weights = reciprocal_or_zero(s, _negligible("pinv", x, s, rcond if rtol is None else rtol))
+    x, data_epsilon = as_declared("pinv", in_double(x), hermitian), epsilon(x)
+    u, s, vh = svd = decomposition(stop_gradient_p(x))
+    rtol = rcond if rtol is None else rtol
+    dropped = _is_noise(x, svd, data_epsilon) if rtol is None else _is_below("pinv", s, rtol)
+    weights = reciprocal_or_zero(s, dropped)
     return restore(_with_derivative(x, adjoint(vh) @ (weights[..., None] * adjoint(u))))
 
 
@@ -154,11 +190,13 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: ArrayLike | None = None) -> LstsqRe
     """
     matrix, right, restore_solution = system("lstsq", a, b, square=False)
     _, restore = working("lstsq", a, b)
-    u, s, vh = decomposition(matrix)
-    if rcond is not None:
+    matrix, right, data_epsilon = in_double(matrix), in_double(right), epsilon(matrix)
+    u, s, vh = svd = decomposition(matrix)
+    if rcond is None:
+        dropped = _is_noise(matrix, svd, data_epsilon)
+    else:
         given = _tolerance("lstsq", rcond, s)[..., 0]
-        rcond = where(given < 0, epsilon(s), given)
-    dropped = _negligible("lstsq", matrix, s, rcond)
+        dropped = _is_below("lstsq", s, where(given < 0, data_epsilon, given))
     v = adjoint(vh) * reciprocal_or_zero(s, dropped)[..., None, :]
     # Applying the factors in turn leaves a smaller residual than applying their product does.
     x = with_value(v @ (adjoint(u) @ right), _with_derivative(matrix, v @ adjoint(u)) @ right)

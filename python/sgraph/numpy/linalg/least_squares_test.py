@@ -97,3 +97,38 @@ def test_lstsq_refuses(arguments):
 def test_a_matrix_that_is_not_finite_has_no_rank():
     bad = [[[1, numpy.nan]], [[numpy.inf, 1]]]
     assert assert_refuses(lambda a: np.linalg.matrix_rank(a), [[1.0, 2]], bad, "without NaN") == 1
+
+
+@pytest.mark.parametrize(
+    ("dtype", "rows", "start", "stop"),
+    [
+        ("float32", 10_000, 0, 1000),
+        ("float32", 300_001, 0, 6_000_000),
+        ("float64", 100_001, 1.7e9, 1.7e9 + 1e5),
+    ],
+)
+def test_many_rows_keep_the_intercept(dtype, rows, start, stop):
+    t = numpy.linspace(start, stop, rows, dtype=dtype)
+    a, y = numpy.stack([t, numpy.ones_like(t)], 1), 2 * t + 50
+
+    def fits(a, y):
+        solution, _, rank, _ = np.linalg.lstsq(a, y)
+        return rank, solution, np.polyfit(a[:, 0], y, 1), np.linalg.pinv(a), np.linalg.pinv(a.T).T
+
+    rank, solution, coefficients, *inverses = run(fits, a, y, quick=True)
+    assert rank == 2 and {x.dtype.name for x in (solution, coefficients, *inverses)} == {dtype}
+    numpy.testing.assert_allclose([solution, coefficients], [[2, 50]] * 2, rtol=1e-2)
+    for inverse in inverses:
+        numpy.testing.assert_allclose(inverse @ (y / y.max()) * y.max(), [2, 50], rtol=2e-2)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_many_rows_do_not_hide_columns_that_depend_on_others(dtype):
+    t = numpy.linspace(0, 1000, 20_000, dtype=dtype)
+    one, y = numpy.ones_like(t), 2 * t + 50
+    thirds = [one, 0 * one, t / 3, t / 7 + 0.1, 1e-30 * numpy.sin(t)]
+    a = numpy.stack([numpy.stack([t, one, third], 1) for third in thirds])
+    result, ranks = run(lambda a: (np.linalg.lstsq(a, y), np.linalg.matrix_rank(a)), a, quick=True)
+    assert result.rank.tolist() == ranks.tolist() == [2] * len(thirds)
+    shortest = [numpy.linalg.lstsq(matrix, y, 1e-6)[0] for matrix in a]
+    numpy.testing.assert_allclose(result.solution, shortest, atol=1e-3)

@@ -17,7 +17,7 @@ from sgraph.numpy.creation import eye
 from sgraph.numpy.diagonals import diagonal, tril
 from sgraph.numpy.logic import isfinite, where
 from sgraph.numpy.options import check_rank
-from sgraph.ops.operands import ArrayLike, broadcast_shape, finish, promote
+from sgraph.ops.operands import ArrayLike, broadcast_shape, finish, promote_without_rounding
 from sgraph.ops.structural import iota
 from sgraph.primitives.broadcast import batch_all
 from sgraph.primitives.complex_numbers import conj
@@ -34,13 +34,19 @@ _WORKING.description = "float32, float64 or complex numbers"
 
 def working(name: str, *values: ArrayLike) -> tuple[list[Tracer], Restore]:
     """`values` in the dtype to compute in, and what gives a result their precision or weakness."""
-    promoted, weak = promote(name, values, Kind.FLOAT)
-    dtype = promoted[0].dtype
+    promoted, dtype, weak = promote_without_rounding(name, values, Kind.FLOAT)
 
     def restore(result: Tracer) -> Tracer:
-        return convert(result, dtype) if dtype in dtypes.HALF else finish(result, weak)
+        is_complex = result.dtype.kind == "c"
+        own = dtypes.lift(dtype, Kind.COMPLEX) if is_complex else dtypes.real_dtype(dtype)
+        return finish(convert(result, own), weak)
 
     return list(map(accumulator, promoted)), restore
+
+
+def in_double(x: Tracer) -> Tracer:
+    """Floats at 64 bits. The `restore` of `working` takes a result back."""
+    return convert(x, dtypes.WIDE[dtypes.KINDS[x.dtype]])
 
 
 def check_shape(name: str, a: TensorType, square: bool = False) -> None:
