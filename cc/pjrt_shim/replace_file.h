@@ -8,9 +8,14 @@
 
 namespace sgraph {
 
-// Writes `parts` one after another. After an Error (kFile), a kill or a power
-// cut, `path` holds either its old contents or all the new. A link stays a
-// link, and a file keeps its permissions.
+// Throws Error (kFile) if `path` is write-protected, or is no regular file.
+void CheckWritable(const std::string& path);
+
+// Writes `parts` one after another, unless CheckWritable throws. After an Error
+// (kFile), a kill or a power cut, `path` holds either its old contents or all
+// the new. A link stays a link, and a file keeps who may use it. If a new file
+// could not have the same users, the old one is overwritten, and a kill leaves
+// a whole draft beside it. python/sgraph/core/files.py does the same.
 void ReplaceFile(const std::string& path,
                  std::initializer_list<std::span<const std::byte>> parts);
 

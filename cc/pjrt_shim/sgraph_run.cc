@@ -15,6 +15,7 @@
 #include "cc/pjrt_shim/npy.h"
 #include "cc/pjrt_shim/printout.h"
 #include "cc/pjrt_shim/program.h"
+#include "cc/pjrt_shim/replace_file.h"
 
 namespace sgraph {
 namespace {
@@ -301,6 +302,7 @@ void Main(const std::vector<std::string>& words) {
   for (const std::string& file : files) {
     if (!file.empty() && std::ranges::count(files, file) > 1)
       throw UsageError("--output: got '" + file + "' for two outputs");
+    if (!file.empty()) CheckWritable(file);
   }
   const std::vector<HostArray> arrays = Inputs(command, entry);
 

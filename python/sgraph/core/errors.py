@@ -83,5 +83,9 @@ class MissingFileError(FileError, FileNotFoundError):
     """A file or a folder that does not exist."""
 
 
+class FilePermissionError(FileError, PermissionError):
+    """A file or a folder that this user may not read or write."""
+
+
 class FormatError(Error, ValueError):
     """A file that is damaged, of another kind, of a newer version, or beyond a limit."""

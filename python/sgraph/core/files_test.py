@@ -1,10 +1,124 @@
 import errno
 import os
+import struct
+import tempfile
 from pathlib import Path
 
 import pytest
 
 from sgraph.core import errors, files
+from tests.processes import python
+
+ME, OTHER, TEAM, OUTSIDERS = range(61001, 61005)
+ACL = "system.posix_acl_access"
+as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make other users' files")
+
+
+@pytest.fixture
+def folder():
+    """One that every user can reach."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as name:
+        os.chmod(name, 0o777)
+        yield Path(name)
+
+
+def save(path, text="new"):
+    with files.replacing(path, "save") as draft:
+        Path(draft).write_text(text)
+
+
+def save_unprivileged(paths):
+    """Permissions do not bind root."""
+    return python(f"""
+        import shutil
+        from sgraph.core import files
+        if os.geteuid() == 0:
+            os.setgroups([{TEAM}]), os.setgid({ME}), os.setuid({ME})
+        for path in {list(map(str, paths))}:
+            try:
+                with files.replacing(path, "save") as draft, open(draft, "w") as file:
+                    file.write("newer")
+            except PermissionError as error:
+                print(error.message)
+    """)
+
+
+def access(path):
+    status = path.stat()
+    return status.st_uid, status.st_gid, status.st_mode & 0o7777
+
+
+def acl_that_lets_read(user):
+    entries = [(1, 6, -1), (2, 4, user), (4, 0, -1), (16, 4, -1), (32, 0, -1)]
+    return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
+
+
+def test_a_write_protected_file_is_left_alone(folder):
+    (path := folder / "best").write_text("old")
+    path.chmod(0o444)
+    (folder / "link").symlink_to(path)
+    assert save_unprivileged([path, folder / "link"]).count("is write-protected") == 2
+    assert path.read_text() == "old" and sorted(os.listdir(folder)) == ["best", "link"]
+
+
+def test_a_file_keeps_its_group_and_owner(tmp_path):
+    (path := tmp_path / "a").write_text("old")
+    ids = (OTHER, TEAM) if os.geteuid() == 0 else (-1, [os.getgid(), *os.getgroups()][-1])
+    os.chown(path, *ids)
+    before = access(path)
+    save(path)
+    assert (path.read_text(), access(path)) == ("new", before)
+
+
+@as_root
+def test_nobody_gains_or_loses_access_when_another_user_saves(folder):
+    (folder / "sticky").mkdir()
+    (folder / "sticky").chmod(0o1777)
+    cases = {
+        "my team's": (ME, TEAM, 0o640),
+        "shared": (OTHER, TEAM, 0o660),
+        "sticky/shared": (OTHER, TEAM, 0o660),
+        "another group's": (ME, OUTSIDERS, 0o640),
+        "with a stronger owner": (OTHER, TEAM, 0o760),
+    }
+    for index, (name, (owner, group, mode)) in enumerate(cases.items()):
+        (folder / name).write_text("old" * index)
+        os.chown(folder / name, owner, group)
+        (folder / name).chmod(mode)
+    assert save_unprivileged(folder / name for name in cases) == ""
+    assert {name: access(folder / name) for name in cases} == cases | {"shared": (ME, TEAM, 0o660)}
+    assert [path.read_text() for path in folder.rglob("*") if path.is_file()] == ["newer"] * 5
+
+
+def test_a_file_keeps_its_own_acl_and_attributes_and_not_the_folders(tmp_path):
+    plain, listed = tmp_path / "plain", tmp_path / "listed"
+    plain.touch()
+    listed.touch()
+    attributes = {ACL: acl_that_lets_read(ME), "user.origin": b"run 7"}
+    try:
+        for name, value in attributes.items():
+            os.setxattr(listed, name, value)
+        os.setxattr(tmp_path, "system.posix_acl_default", acl_that_lets_read(OTHER))
+    except OSError:
+        pytest.skip("this file system has no ACLs")
+    save(plain)
+    save(listed)
+    assert {name: os.getxattr(listed, name) for name in attributes} == attributes
+    assert ACL not in os.listxattr(plain)
+
+
+def test_the_draft_of_a_private_file_is_private(tmp_path):
+    (tmp_path / "a").touch(0o600)
+    with files.replacing(tmp_path / "a", "save") as draft:
+        assert access(Path(draft))[2] == 0o600
+
+
+def test_a_link_to_no_file_stays_and_a_hard_link_keeps_the_old_contents(tmp_path):
+    (tmp_path / "link").symlink_to("latest")
+    save(tmp_path / "link", "first")
+    os.link(tmp_path / "latest", tmp_path / "best")
+    save(tmp_path / "link")
+    assert [(tmp_path / name).read_text() for name in ("latest", "best")] == ["new", "first"]
 
 
 def test_a_draft_replaces_the_file_through_a_link_and_keeps_its_mode(tmp_path):
@@ -35,7 +149,9 @@ def test_a_failed_write_keeps_the_old_file_and_leaves_no_draft(tmp_path):
 @pytest.mark.parametrize("opener", [files.reading, files.replacing])
 def test_bad_paths(opener, tmp_path):
     os.mkfifo(tmp_path / "pipe")
+    (tmp_path / "loop").symlink_to("loop")
     for path, error, message in [
+        (tmp_path / "loop", errors.FileError, "symbolic links"),
         (tmp_path / "no" / "file", FileNotFoundError, "No such file"),
         (tmp_path / "pipe", errors.FileError, "not a regular file"),
         (tmp_path, errors.FileError, "not a regular file"),

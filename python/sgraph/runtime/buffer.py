@@ -7,7 +7,7 @@ import numpy
 from numpy.typing import NDArray
 
 from sgraph.core import dtypes
-from sgraph.core.constant import array_type, dense_copy, device_array_classes, is_array
+from sgraph.core.constant import array_type, dense_copy, device_array_classes, is_array, is_frozen
 from sgraph.core.dtypes import DType
 from sgraph.core.errors import (
     ArgumentError,
@@ -193,17 +193,11 @@ for _name in {*dir(Tracer), "cpu", "detach"} - {*dir(Buffer), *dir(Node), "weak"
 device_array_classes.add(Buffer)
 
 
-def _is_frozen(array: Any) -> bool:
-    """Stricter than read-only: an array's owner can undo that, and a mapped file can change."""
-    while isinstance(array, numpy.ndarray | memoryview):
-        array = array.obj if isinstance(array, memoryview) else array.base
-    return type(array) in (bytes, _pjrt.Memory)
-
-
 def to_device(array: Any, device: Device, *, captured: bool = False) -> Buffer:
     """A NumPy array or a Buffer, on `device`. A Buffer that is there already is not copied.
 
-    Nor, on the CPU, is a large, dense and aligned array that is frozen or that a graph `captured`.
+    Nor, on the CPU, is a large, dense and aligned array that is frozen or that a graph `captured`
+    by copying.
     """
     if isinstance(array, Buffer):
         array._check_live("this buffer")
@@ -212,4 +206,4 @@ def to_device(array: Any, device: Device, *, captured: bool = False) -> Buffer:
     array = numpy.asarray(array)
     if array.dtype.num != type.dtype.num or not array.dtype.isnative:
         array = dense_copy(array, type).view(type.dtype)
-    return Buffer(array, to_native(type), device._native, captured or _is_frozen(array))
+    return Buffer(array, to_native(type), device._native, captured or is_frozen(array))

@@ -94,7 +94,8 @@ def compile_graph(
         (printable(name), to_native(type), i in donated) for i, (name, type) in enumerate(named)
     ]
     constants = [
-        [to_device(c.array, device, captured=True) for c in lowered.constants] for device in devices
+        [to_device(c.array, device, captured=not c.is_borrowed) for c in lowered.constants]
+        for device in devices
     ]
     with progress.compiling(graph.name):
         native = _pjrt.compile(

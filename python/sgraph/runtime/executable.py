@@ -182,6 +182,8 @@ def build(
 def evaluate(values: Sequence[Tracer], device: Device) -> list[Buffer]:
     """Computes tracers that depend on no input."""
     computed = [value for value in values if not _is_host_array(value)]
+    for value in filter(_is_host_array, values):
+        value.params["value"].check_unchanged()
     results = iter(build(close("evaluate", [], computed), [device])() if computed else ())
     return [
         to_device(v.params["value"].array, device) if _is_host_array(v) else next(results)

@@ -3,6 +3,7 @@
 import functools
 
 from sgraph.core import dtypes, errors
+from sgraph.core.constant import immutable_memory_classes
 from sgraph.core.failure import expand_source_references
 from sgraph.core.types import TensorType, tensor_type
 from sgraph.runtime import _pjrt
@@ -22,6 +23,7 @@ _ERRORS = (
 )
 
 _pjrt.make_error = lambda code, message: _ERRORS[code](expand_source_references(message))
+immutable_memory_classes.add(_pjrt.Memory)
 
 
 @functools.cache

@@ -278,6 +278,7 @@ class Builder:
 
     def constant(self, constant: Constant) -> Value:
         """A captured array."""
+        constant.check_unchanged()
         array, type = constant.array, constant.type
         if type.size > _MAX_INLINE_ELEMENTS or array.__class__ in device_array_classes:
             return self._function.constant(constant)
