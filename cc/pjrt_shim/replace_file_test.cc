@@ -2,8 +2,10 @@
 
 #include <glob.h>
 #include <grp.h>
+#include <linux/capability.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/xattr.h>
 #include <unistd.h>
 
@@ -39,6 +41,10 @@ class InFolder : public ::testing::Test {
   // Permissions do not bind root. Exits with 1 if the file is refused.
   [[noreturn]] static void ReplaceUnprivileged(const char* path) {
     if (setgroups(1, &kTeam) == 0 && (setgid(kMe) || setuid(kMe))) _exit(2);
+    // A sandbox has no other user, but its root can give up its rights.
+    __user_cap_header_struct self = {_LINUX_CAPABILITY_VERSION_3, 0};
+    __user_cap_data_struct none[2] = {};
+    syscall(SYS_capset, &self, none);
     try {
       ReplaceFile(path, {kBytes});
     } catch (const Error& error) {

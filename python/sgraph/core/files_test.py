@@ -1,3 +1,4 @@
+import contextlib
 import errno
 import os
 import struct
@@ -11,7 +12,6 @@ from tests.processes import python
 
 ME, OTHER, TEAM, OUTSIDERS = range(61001, 61005)
 ACL = "system.posix_acl_access"
-as_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can make other users' files")
 
 
 @pytest.fixture
@@ -30,10 +30,12 @@ def save(path, text="new"):
 def save_unprivileged(paths):
     """Permissions do not bind root."""
     return python(f"""
-        import shutil
+        import ctypes, shutil
         from sgraph.core import files
-        if os.geteuid() == 0:
+        try:
             os.setgroups([{TEAM}]), os.setgid({ME}), os.setuid({ME})
+        except OSError:  # A sandbox has no other user, but its root can give up its rights.
+            ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522), bytes(24))
         for path in {list(map(str, paths))}:
             try:
                 with files.replacing(path, "save") as draft, open(draft, "w") as file:
@@ -63,14 +65,25 @@ def test_a_write_protected_file_is_left_alone(folder):
 
 def test_a_file_keeps_its_group_and_owner(tmp_path):
     (path := tmp_path / "a").write_text("old")
-    ids = (OTHER, TEAM) if os.geteuid() == 0 else (-1, [os.getgid(), *os.getgroups()][-1])
-    os.chown(path, *ids)
+    for ids in [*((-1, group) for group in os.getgroups()), (OTHER, TEAM)]:
+        with contextlib.suppress(OSError):
+            os.chown(path, *ids)
     before = access(path)
     save(path)
     assert (path.read_text(), access(path)) == ("new", before)
 
 
-@as_root
+@pytest.mark.parametrize("old", ["o", "much older"])
+def test_a_file_that_cannot_be_renamed_over_is_overwritten(old, tmp_path, monkeypatch):
+    def mounted(*_):
+        raise OSError(errno.EBUSY, "Device or resource busy")
+
+    (tmp_path / "a").write_text(old)
+    monkeypatch.setattr(os, "replace", mounted)
+    save(tmp_path / "a")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["new"]
+
+
 def test_nobody_gains_or_loses_access_when_another_user_saves(folder):
     (folder / "sticky").mkdir()
     (folder / "sticky").chmod(0o1777)
@@ -83,7 +96,10 @@ def test_nobody_gains_or_loses_access_when_another_user_saves(folder):
     }
     for index, (name, (owner, group, mode)) in enumerate(cases.items()):
         (folder / name).write_text("old" * index)
-        os.chown(folder / name, owner, group)
+        try:
+            os.chown(folder / name, owner, group)
+        except OSError:
+            pytest.skip("only root can make other users' files")
         (folder / name).chmod(mode)
     assert save_unprivileged(folder / name for name in cases) == ""
     assert {name: access(folder / name) for name in cases} == cases | {"shared": (ME, TEAM, 0o660)}
@@ -94,11 +110,11 @@ def test_a_file_keeps_its_own_acl_and_attributes_and_not_the_folders(tmp_path):
     plain, listed = tmp_path / "plain", tmp_path / "listed"
     plain.touch()
     listed.touch()
-    attributes = {ACL: acl_that_lets_read(ME), "user.origin": b"run 7"}
+    attributes = {ACL: acl_that_lets_read(os.getuid()), "user.origin": b"run 7"}
     try:
         for name, value in attributes.items():
             os.setxattr(listed, name, value)
-        os.setxattr(tmp_path, "system.posix_acl_default", acl_that_lets_read(OTHER))
+        os.setxattr(tmp_path, "system.posix_acl_default", attributes[ACL])
     except OSError:
         pytest.skip("this file system has no ACLs")
     save(plain)
