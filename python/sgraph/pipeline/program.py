@@ -24,10 +24,16 @@ Result = tuple[Any, Receipt]
 class Job:
     """An item, with all that has been done for it. Any thread can carry on from here."""
 
-    __slots__ = ("failure", "finished", "index", "item", "log", "position", "raised", "values")
+    __slots__ = (
+        "failure", "finished", "index", "item", "log", "origin", "position", "raised", "values",
+    )  # fmt: skip
 
-    def __init__(self, index: int, item: Any, raised: BaseException | None = None) -> None:
+    def __init__(
+        self, index: int, item: Any, origin: object = None, raised: BaseException | None = None
+    ) -> None:
         self.index, self.item = index, item
+        self.origin = origin
+        """Stands for the iterator that `map` read it from; None if it was submitted."""
         self.raised = raised
         """What the source of `map` raised in place of an item."""
         self.finished = raised is not None
@@ -42,6 +48,8 @@ class _Slot(NamedTuple):
     inputs: Sequence[int]
     group: int | None
     last_use_of: list[int]
+    spent: list[int]
+    """The positions of the inputs that nobody needs afterwards."""
 
 
 class Program:
@@ -66,12 +74,14 @@ class Program:
         last_uses = {value: slot for slot in self._slots for value in slot.inputs}
         for value, slot in last_uses.items():
             slot.last_use_of.append(value)
+            if value != _ITEM:  # An error and `clear` give the item back.
+                slot.spent.append(slot.inputs.index(value))
         lanes = min(len(ends), _MAX_LANES)
         self.lane_ends = [ends[(lane + 1) * len(ends) // lanes - 1] for lane in range(lanes)]
         """Where the steps of each of `map`'s threads end."""
 
     def _add(self, step: Step, inputs: Sequence[int], group: int | None, state: Any = None) -> int:
-        self._slots.append(_Slot(step, inputs, group, []))
+        self._slots.append(_Slot(step, inputs, group, [], []))
         self._states.append(state)
         return len(self._slots) - 1
 
@@ -114,12 +124,22 @@ class Program:
             self._made_by[member.name] = self._add(call, inputs, number)
         self.executables.append(None)
 
-    def advance(self, job: Job) -> None:
-        """Runs the job's next step. Only one thread may be at a step, and jobs come in order."""
+    @property
+    def has_state(self) -> bool:
+        return bool(self._state_at)
+
+    def advance(self, job: Job, *, interruptible: bool = True) -> None:
+        """Runs the job's next step. Only one thread may be at a step, and jobs come in order.
+
+        A step that Ctrl-C can interrupt must leave its inputs as they were, to run again.
+        """
         at, start = job.position, time.perf_counter()
-        step, inputs, _, last_use_of = self._slots[at]
-        value, state, stages, transfers, failure = step.run(
-            [job.values[number] for number in inputs], self._states[at]
+        step, inputs, _, last_use_of, spent = self._slots[at]
+        arguments = [job.values[number] for number in inputs]
+        value, state, stages, transfers, failure = (
+            step.run(arguments, None, spent)
+            if isinstance(step, HostCall) and not interruptible
+            else step.run(arguments, self._states[at])
         )
         entry = time.perf_counter() - start, stages, transfers
         finished = failure is not None or at + 1 == len(self._slots)

@@ -1,7 +1,8 @@
 """A compiled pipeline, and the iterator that `map` returns."""
 
 import threading
-from collections.abc import Callable, Iterable
+import weakref
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 from sgraph.core.errors import ArgumentError, TypeMismatchError
@@ -10,14 +11,14 @@ from sgraph.pipeline.backpressure import Backpressure, Signal
 from sgraph.pipeline.monitor import deadline_after
 from sgraph.pipeline.pending_items import FINISHED, PendingItems
 from sgraph.pipeline.program import Job, Program, Result
-from sgraph.pipeline.workers import Source, Workers
+from sgraph.pipeline.workers import Origin, Source, Workers
 from sgraph.runtime.executable import Executable
 
 
 class Runner:
     """A compiled pipeline with its queue and states; `Pipeline.compile` makes one. Thread-safe.
 
-    Each admitted item comes out once, in the order of admission, as a result or as a StageError.
+    Items run in the order of admission, and each comes out once, as a result or as a StageError.
     """
 
     def __init__(self, program: Program, limits: Backpressure) -> None:
@@ -26,6 +27,9 @@ class Runner:
         self._turn = threading.Lock()
         self._running_thread: int | None = None
         self._workers: Workers | None = None
+        self._map_reader: int | None = None
+        """The thread that last asked a map for a result."""
+        self._origins = weakref.WeakSet[Origin]()
 
     @property
     def fusion_groups(self) -> list[list[str]]:
@@ -44,7 +48,7 @@ class Runner:
 
     @property
     def pending(self) -> int:
-        """How many items have yet to come out: those in the queue, and those begun."""
+        """How many items have yet to come out: those in the queue, begun or finished."""
         with self._items.monitor.lock:
             return self._items.pending
 
@@ -69,12 +73,18 @@ class Runner:
         return drawing.to_dot(self._program.plan)
 
     def try_submit(self, item: Any) -> Signal:
-        """Admits `item` and gives the signal for the new depth, or raises CapacityError."""
+        """Admits a copy of `item` and gives the new depth's signal, or raises CapacityError."""
         return self._items.submit(item, 0.0)
 
     def submit(self, item: Any, *, timeout: float | None = None) -> Signal:
         """Like `try_submit`, but waits up to `timeout` seconds for another thread to make room."""
-        return self._items.submit(item, deadline_after(timeout))
+        workers = self._workers
+        blocks_map = bool(
+            workers
+            and not workers.stopped
+            and (workers.waits_for_me() or self._map_reader == threading.get_ident())
+        )
+        return self._items.submit(item, deadline_after(timeout), blocks_map=blocks_map)
 
     def run_next(self, *, timeout: float | None = 0) -> Result | None:
         """Runs the oldest item on this thread; gives `({sink: value}, receipt)` or its StageError.
@@ -92,10 +102,13 @@ class Runner:
         return self._hand_over(fetch, return_errors=False)
 
     def map(self, items: Iterable[Any], *, return_errors: bool = False) -> "Results":
-        """Runs the pending items, then `items`, with a thread for each group and its transfers.
+        """Gives a result for each of `items`, with a thread for each group and its transfers.
+
+        Other pending items run in their turn, and their results wait for `run_next`.
 
         Args:
-          items: read on a thread of its own, a bounded number ahead of the results taken.
+          items: read on a thread of its own, a bounded number ahead of the results taken. If an
+            earlier map read ahead from the same iterator, this one starts with those items.
           return_errors: yield `(StageError, receipt)` for a failed item, instead of raising.
         """
         self._items.check_open()
@@ -104,7 +117,10 @@ class Runner:
                 f"map: expected an iterable of items, got {type(items).__name__}. For one item, "
                 "pass [item]."
             )
-        return Results(self, Source(iter(items)), return_errors)
+        iterator = iter(items)
+        # Any other iterable starts afresh, even if it uses one iterator again.
+        origin = self._origin_of(iterator) if iterator is items else Origin(None)
+        return Results(self, Source(iterator, origin), return_errors)
 
     def clear(self) -> list[Any]:
         """Takes out the pending items without finishing them, and gives them in order."""
@@ -136,6 +152,28 @@ class Runner:
             f"{self._items.pending} items pending>"
         )
 
+    def _origin_of(self, iterator: Iterator[Any]) -> Origin:
+        with self._items.monitor.lock:
+            for origin in self._origins:
+                if origin.iterator() is iterator:
+                    return origin
+            self._origins.add(origin := Origin(iterator))
+            return origin
+
+    def _check_state_is_known(self, origin: Origin) -> None:
+        """How far a map has read ahead is a matter of timing, which a state would depend on."""
+        if not self._program.has_state:
+            return
+        with self._items.monitor.lock:
+            jobs = self._items.jobs()
+            count = sum(job.origin not in (None, origin) and job.raised is None for job in jobs)
+        if count:
+            raise ArgumentError(
+                f"map: an earlier map stopped with {count} items that it had read ahead, and this "
+                "pipeline's state would include them. Take their results with run_next, or map the "
+                "same iterator again; to start from the first state, compile the pipeline again."
+            )
+
     def _with_turn(self, work: Callable[[], Any]) -> Any:
         """Calls `work` while no other thread runs a step."""
         workers = self._workers
@@ -162,6 +200,8 @@ class Runner:
     def _finish_oldest(self, hand: list[Job]) -> bool:
         items = self._items
         with items.monitor.lock:
+            if items.take(hand):
+                return True
             job = items.started[0] if items.started else items.start()
         if job is None:
             return False
@@ -180,7 +220,9 @@ class Runner:
             job, counters = hand[0], (self.max_input_depth, self.soft_trips, self.hard_rejects)
             result = self._program.result(job, counters)
         except BaseException:
-            items.started.extendleft(hand)
+            with items.monitor.lock:
+                for job in hand:
+                    items.put_back(job)
             raise
         # No call comes between here and the caller, so Ctrl-C cannot drop the result.
         if job.raised is not None:
@@ -238,13 +280,15 @@ class Results:
             workers.stop()
 
     def _fetch(self, hand: list[Job]) -> None:
-        items = self._runner._items
+        items, source = self._runner._items, self._source
         while not hand and (workers := self._running_conveyor()):
 
             def attempt(workers: Workers = workers) -> bool:
-                if workers.stopped or items.take(hand):
+                if workers.stopped or items.take_from(source.origin, hand):
                     return True
-                self._closed = self._closed or (self._source.ended and not items.pending)
+                self._closed = self._closed or (
+                    source.ended and not items.has_jobs_from(source.origin)
+                )
                 return self._closed
 
             items.monitor.wait_for(attempt, news=FINISHED)
@@ -268,10 +312,12 @@ class Results:
                 return None
             if self._workers is None or self._workers.stopped:
                 runner._with_turn(self._resume)
+            runner._map_reader = threading.get_ident()
             return self._workers
 
     def _resume(self) -> None:
         runner = self._runner
+        runner._check_state_is_known(self._source.origin)
         self._workers = runner._workers = workers = Workers(runner._items, runner._program)
         if self._closed or runner._items.closed:
             workers.stop()  # Another thread closed it, and may have found no workers to stop.

@@ -1,6 +1,8 @@
+import contextlib
 import itertools
 import random
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -49,6 +51,72 @@ def test_a_stage_may_submit_but_not_run():
     assert (signal, "cannot run its own pipeline" in str(error)) == (pl.Signal.OK, True)
     ((error, _),) = run.map([0], return_errors=True)
     assert "cannot run its own pipeline" in str(error)
+
+
+def values(results):
+    return [outputs["out"] for outputs, _ in results]
+
+
+def read_ahead(run, results, count):
+    """Takes a result, and waits until `count` items are pending."""
+    first = next(results)[0]["out"]
+    assert run._items.monitor.wait_for(lambda: run.pending == count, time.monotonic() + PATIENCE)
+    return first
+
+
+@pytest.mark.parametrize("make", [list, iter, lambda items: (item for item in items)])
+def test_a_map_gives_only_its_own_items_and_the_others_stay_in_order(make):
+    seen, items = [], [1, 2, 4, 8]
+    run = chain(same, lambda n: seen.append(n) or -n)
+    with run.map(make(items)) as results:
+        assert read_ahead(run, results, 3) == -1
+    run.submit(9)
+    assert values(run.map([10])) == [-10]
+    assert values(run.map(items)) == [-1, -2, -4, -8]
+    assert (run.pending, drain(run)) == (4, [-2, -4, -8, -9])
+    assert seen == [*items, 9, 10, *items]
+
+
+def test_maps_that_fail_by_turns_each_resume_with_their_own_items():
+    run = chain(same, lambda n: 60 // n)
+    first, second = run.map([0, 1, 2, 0, 3]), run.map([0, 4, 0, 5, 6])
+    found = {first: [], second: []}
+    for results in [first, second] * 3:
+        with contextlib.suppress(pl.StageError):
+            for outputs, _ in results:
+                found[results].append(outputs["out"])
+    assert ([*found.values()], run.pending) == ([[60, 30, 20], [15, 12, 10]], 0)
+
+
+def test_clear_gives_held_items_in_order():
+    run = chain(same)
+    run.submit("a")
+    with run.map("bcd") as results:
+        assert read_ahead(run, results, 3) == "b"
+    run.submit("e")
+    assert (values(run.map("f")), run.clear(), run.pending) == (["f"], [*"acde"], 0)
+
+
+def test_results_that_wait_for_run_next_are_bounded_and_submit_does_not_hang():
+    run, admitted = chain(same, soft=2, hard=3), []
+    for outputs, _ in run.map(range(40)):
+        with contextlib.suppress(pl.CapacityError):
+            run.submit(-outputs["out"])
+            admitted.append(-outputs["out"])
+    assert drain(run) == admitted == [0, -1, -2]
+
+
+def test_a_state_never_silently_includes_what_another_map_read_ahead():
+    p = pl.Pipeline()
+    p.add("in", same)
+    p.add("out", sg.trace(lambda total, x: (total + x,) * 2, sg.i32[()], sg.i32[()]), state=0)
+    p.connect("in", "out", transfer="up")
+    run = p.compile()
+    with run.map([1, 2, 4]) as results:
+        read_ahead(run, results, 2)
+    with pytest.raises(sg.ArgumentError, match="2 items that it had read ahead"):
+        next(run.map([8]))
+    assert [*map(int, drain(run) + values(run.map([8])))] == [3, 7, 15]
 
 
 def test_map_needs_an_iterable():
@@ -118,13 +186,16 @@ def test_every_item_comes_out_once_under_many_producers_and_failures(consumers, 
                     for _ in range(count if consumers == "map" else rng.randrange(1, 12)):
                         if not note(lambda: next(results, None)):
                             break
+                        assert out[-1][1] % producers == 0
                 note(run.run_next)
     for task in tasks:
         task.result()
 
     indices, order, blamed = zip(*sorted(out))
     assert (indices, sorted(order)) == (tuple(range(count)), [*range(count)])
-    assert consumers == "run_next" or out == sorted(out)
+    for is_mapped in (True, False) if consumers != "run_next" else ():
+        own = [entry for entry in out if (entry[1] % producers == 0) is is_mapped]
+        assert own == sorted(own)
     alive = list(order)
     for name, stage in zip(["0", "1", "out"], stages):
         assert stage.seen == alive

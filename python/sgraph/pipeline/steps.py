@@ -1,8 +1,9 @@
 """Steps: the pieces of work that an item passes, each of which happens whole or not at all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from typing import Any, NamedTuple, Protocol
 
+from sgraph.pipeline.isolation import private_copy, take_over
 from sgraph.pipeline.receipts import Transfer
 
 
@@ -31,9 +32,15 @@ class HostCall:
     def __init__(self, name: str, function: Callable[..., Any]) -> None:
         self._names, self._function = (name,), function
 
-    def run(self, arguments: Sequence[Any], state: None) -> Outcome:
+    def run(self, arguments: Sequence[Any], state: None, spent: Container[int] = ()) -> Outcome:
+        """The function gets copies, but for the positions in `spent`, which nobody needs again."""
         try:
-            value = self._function(*arguments)
+            box = [
+                self._function(
+                    *[x if at in spent else private_copy(x) for at, x in enumerate(arguments)]
+                )
+            ]
+            value = take_over(box)
         except Exception as error:
             return Outcome(None, failure=Failure(self._names[0], error))
         return Outcome(value, None, self._names)

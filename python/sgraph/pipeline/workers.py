@@ -15,6 +15,7 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from sgraph.pipeline.isolation import take_over
 from sgraph.pipeline.pending_items import ADMITTED, FINISHED, STARTED, TAKEN, PendingItems
 from sgraph.pipeline.program import Job, Program
 
@@ -22,11 +23,22 @@ from sgraph.pipeline.program import Job, Program
 _GRACE_SECONDS = 1.0
 
 
+class Origin:
+    """Marks the jobs of one iterator, so that a later map of the same one goes on with them."""
+
+    def __init__(self, iterator: Iterator[Any] | None) -> None:
+        self.iterator: Callable[[], object]
+        try:  # Pending jobs should not keep a generator open.
+            self.iterator = weakref.ref(iterator)
+        except TypeError:
+            self.iterator = lambda: iterator
+
+
 class Source:
     """An iterator that one workers after another may pull from."""
 
-    def __init__(self, items: Iterator[Any]) -> None:
-        self.items, self.ended = items, False
+    def __init__(self, items: Iterator[Any], origin: Origin) -> None:
+        self.items, self.origin, self.ended = items, origin, False
 
 
 class Workers:
@@ -119,8 +131,8 @@ class Workers:
                 return True
             # An earlier workers's thread may still be blocked inside the same iterator.
             if (
-                items.depth >= items.limits.soft
-                or items.pending >= self._window
+                len(items.waiting) >= items.limits.soft
+                or len(items.waiting) + len(items.started) >= self._window
                 or id(source.items) in items.pulling
             ):
                 return False
@@ -134,7 +146,7 @@ class Workers:
     def _pull(self, source: Source) -> None:
         items, item, raised = self._items, None, None
         try:
-            item = next(source.items)
+            item = take_over([next(source.items)])
         except BaseException as error:
             raised = error
         with items.monitor.lock:
@@ -143,9 +155,9 @@ class Workers:
             if source.ended or self.stopped:
                 items.monitor.wake()
             if raised is None:
-                items.admit(item)
+                items.admit(item, source.origin)
             elif not isinstance(raised, StopIteration):
-                items.note_source_error(raised)
+                items.note_source_error(raised, source.origin)
 
     def _serve(self, lane: int) -> None:
         """The first lane takes the jobs that were begun before, then those of the input queue."""
@@ -171,7 +183,7 @@ class Workers:
         while not job.finished and job.position < self._program.lane_ends[lane]:
             if self.stopped:
                 return
-            self._program.advance(job)
+            self._program.advance(job, interruptible=False)
         if job.finished:
             self._items.monitor.wake(FINISHED)
         else:

@@ -85,7 +85,7 @@ def test_the_items_behind_a_failure_can_still_be_run(resume):
     assert found == [20, 15, 12, 10, 6, 5, 4, 3]
 
 
-def test_a_sources_error_comes_in_its_turn_even_through_a_later_map():
+def test_a_sources_error_comes_in_its_turn_and_only_to_its_own_map():
     raised = threading.Event()
 
     def source():
@@ -95,12 +95,13 @@ def test_a_sources_error_comes_in_its_turn_even_through_a_later_map():
 
     run = chain(lambda n: raised.wait(PATIENCE) and 1 // n)
     with pytest.raises(StageError):
-        next(run.map(source()))
-    results = run.map([-1], return_errors=True)
+        next(run.map(items := source()))
+    assert values(run.map([-1])) == [-1]
+    results = run.map(items, return_errors=True)
     assert next(results)[0] == {"out": 1}
     with pytest.raises(OSError, match="bad disk"):
         next(results)
-    assert values(results) == [-1]
+    assert (values(results), run.pending) == ([], 0)
 
 
 def test_a_blocked_source_holds_up_neither_results_nor_close(monkeypatch):
@@ -112,9 +113,8 @@ def test_a_blocked_source_holds_up_neither_results_nor_close(monkeypatch):
         assert gate.reached.wait(PATIENCE)
     run.try_submit("meanwhile")
     results = run.map(source)
-    assert next(results)[0] == {"out": "meanwhile"}
-    gate.opened.set()
-    assert values(results) == [1, 2, 3]
+    threading.Timer(0.01, gate.opened.set).start()
+    assert (values(results), drain(run)) == ([1, 2, 3], ["meanwhile"])
 
 
 def test_an_abandoned_map_stops_and_loses_nothing():
