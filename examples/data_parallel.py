@@ -28,7 +28,7 @@ def plan(replicas: int = 4, client: sg.Client | None = None) -> parallel.Plan:
         gradients = cc.pmean(sg.grad(mlp.loss)(state.params, batch), data)
         return mlp.adam(state, gradients, parallel.RATE), gradients
 
-    return parallel.Plan(mesh, data, mesh.replicate, step, join=lambda replicas: replicas[0])
+    return parallel.Plan(mesh, data, mesh.replicate, step, join=lambda each: mesh.fetch(each, ()))
 
 
 def main(argv: Sequence[str]) -> None:
@@ -49,8 +49,10 @@ def main(argv: Sequence[str]) -> None:
     epochs = (list(mlp.batches(rng, digits, flags.FLAGS.batch)) for _ in range(flags.FLAGS.epochs))
     for epoch, batches in itertools.islice(enumerate(epochs, 1), done, None):
         states, _ = train(states, batches)
-        if is_first and path:
-            checkpoint.save(path, (states[0], epoch))
+        if path:
+            state = spread.mesh.fetch(states, ())  # Every process takes part, and one saves.
+            if is_first:
+                checkpoint.save(path, (state, epoch))
     if is_first:
         print(f"test accuracy {mlp.accuracy(states[0].params, test):.3f}")
 

@@ -29,7 +29,7 @@ def plan() -> parallel.Plan:
         adams = map(type(state.adam), mesh.replicate(state.adam.steps), *moments)
         return list(map(mlp.State, mesh.replicate(state.params), adams))
 
-    return parallel.Plan(mesh, DATA, place, step, join=lambda replicas: replicas[0])
+    return parallel.Plan(mesh, DATA, place, step, join=lambda each: mesh.fetch(each, ()))
 
 
 if __name__ == "__main__":

@@ -43,7 +43,7 @@ def plan() -> parallel.Plan:
     def join(replicas: list[mlp.Params]) -> Any:
         return sg.tree.map(
             lambda dim, *parts: (
-                parts[0].numpy() if dim == "none" else mesh.fetch(parts, MODEL, dim)
+                mesh.fetch(parts, ()) if dim == "none" else mesh.fetch(parts, MODEL, dim)
             ),
             HIDDEN_DIMS,
             *replicas,

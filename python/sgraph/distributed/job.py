@@ -111,8 +111,12 @@ class MpiJob:
 
         return launch
 
-    def gather(self, arrays: Sequence[NDArray[Any]]) -> list[list[NDArray[Any]]]:
-        types = ", ".join(f"{array.dtype}{list(array.shape)}" for array in arrays)
+    def gather(
+        self, arrays: Sequence[NDArray[Any]], paths: Sequence[str]
+    ) -> list[list[NDArray[Any]]]:
+        types = ", ".join(
+            f"{x.dtype}{list(x.shape)}{path and f' at {path!a}'}" for x, path in zip(arrays, paths)
+        )
         data = self._meet(fingerprint(types), f"fetches {types}", b"".join(map(_bytes_of, arrays)))
         rows, offset = [], 0
         for _ in range(self.count):

@@ -36,6 +36,9 @@ assert "disagree" in raised(lambda: run(compiled(lambda x: (x * numpy.full(99, r
 renamed = sg.Mesh(sg.Axis(f"axis{rank}", 3), client=client)
 assert "(axis2=3)" in raised(lambda: run(compiled(lambda x: x, renamed)))
 assert "fetches int64[2]" in raised(lambda: mesh.fetch([numpy.arange(rank)]))
+assert "disagree" in raised(lambda: mesh.fetch([{f"key{rank}": 1}]))
+assert "results[0] and results[2] differ" in raised(lambda: mesh.fetch([rank // 2], ()))
+assert mesh.fetch([7], ()) == 7
 # Lines and labels may differ.
 source = "\\n" * rank + "lambda x: sg.debug.print(cc.psum(x, data), f'rank {rank}')"
 assert run(compiled(eval(source))) == 6

@@ -70,8 +70,10 @@ class Job(Protocol):
     def launcher(self, graph: Graph, axes: Axes, lowered: Lowered) -> Launcher:
         """At first, it raises on all processes unless all have this program."""
 
-    def gather(self, arrays: Sequence[NDArray[Any]]) -> list[list[NDArray[Any]]]:
-        """Each process's `arrays`. Raises on all if their types differ."""
+    def gather(
+        self, arrays: Sequence[NDArray[Any]], paths: Sequence[str]
+    ) -> list[list[NDArray[Any]]]:
+        """Each process's `arrays`. Raises on all if their types or their paths differ."""
 
 
 class Device:

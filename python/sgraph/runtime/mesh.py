@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy
+from numpy.typing import NDArray
 
 from sgraph.core import axes as mesh_axes
 from sgraph.core import tree
@@ -115,9 +116,9 @@ class Mesh:
         """A tree of NumPy arrays from a tree for each replica.
 
         Without `axis`, each array is the replicas' stacked, with the mesh's shape in front. With
-        it, this undoes `split`: it joins along `dim` the parts of the replicas along `axis` that
-        are at position 0 of the other axes. Across processes, all must call it, each with its
-        own results, and all get the whole.
+        it, this undoes `split`: it joins along `dim` the parts of the replicas along `axis`, and
+        raises unless those along the other axes are equal. So `axis=()` undoes `replicate`.
+        Across processes, all must call it, each with its own results, and all get the whole.
         """
         local = len(self._devices)
         if not isinstance(results, Sequence) or len(results) != local:
@@ -125,14 +126,17 @@ class Mesh:
             raise ArgumentError(
                 f"fetch: expected a list with a tree for each of {local} replicas, got {got}"
             )
-        chosen = range(self.size) if axis is None else self._groups(axis, "fetch")[0]
+        groups = [[*range(self.size)]] if axis is None else self._groups(axis, "fetch")
+        structure = tree.structure(results[0])
+        paths = tree.paths(structure)
         if self._job:
-            leaves, structure = tree.flatten(_on_host(results[0], "fetch"))
-            rows = self._job.gather(list(map(numpy.asarray, leaves)))
+            leaves = tree.leaves(_on_host(results[0], "fetch"))
+            rows = self._job.gather(list(map(numpy.asarray, leaves)), paths)
             results = [tree.unflatten(structure, row) for row in rows]
+        next_path = iter(paths).__next__
 
         def join(*leaves: Any) -> Any:
-            arrays = list(map(numpy.asarray, leaves))
+            arrays, path = list(map(numpy.asarray, leaves)), next_path()
             if len({(array.shape, array.dtype) for array in arrays}) != 1:
                 raise ShapeError(
                     "fetch: expected one type on all replicas, got "
@@ -142,9 +146,20 @@ class Mesh:
                 return numpy.stack(arrays).reshape(
                     (*(a.size for a in self._axes), *arrays[0].shape)
                 )
-            return numpy.concatenate(arrays, as_axis(dim, arrays[0].ndim))
+            for kept, *others in zip(*groups):
+                for other in others:
+                    if not _equal(arrays[kept], arrays[other]):
+                        raise ArgumentError(
+                            f"fetch: expected equal data along the axes other than {axis}, but "
+                            f"results[{kept}]{path} and results[{other}]{path} differ. Fetch along "
+                            "those axes too, or with no axis to get every replica's."
+                        )
+            if not as_mesh_axes(axis, "fetch"):
+                return arrays[0].copy()
+            parts = [arrays[replica] for replica in groups[0]]
+            return numpy.concatenate(parts, as_axis(dim, arrays[0].ndim))
 
-        return tree.map(join, *[results[replica] for replica in chosen])
+        return tree.map(join, *results)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Mesh) and (self._axes, self._devices) == (
@@ -157,6 +172,14 @@ class Mesh:
 
     def __repr__(self) -> str:
         return f"Mesh({', '.join(map(str, self._axes))})"
+
+
+def _equal(a: NDArray[Any], b: NDArray[Any]) -> bool:
+    """A NaN equals a NaN."""
+    if a.dtype.kind == "c":
+        return _equal(a.real, b.real) and _equal(a.imag, b.imag)
+    with numpy.errstate(invalid="ignore"):
+        return bool(numpy.all(same := a == b) or numpy.all(same | ((a != a) & (b != b))))
 
 
 def _on_host(data: Any, caller: str) -> Any:

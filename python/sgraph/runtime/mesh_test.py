@@ -41,6 +41,28 @@ def test_split_replicate_and_fetch():
     ]
 
 
+@pytest.mark.parametrize("dtype", ["int64", "bool", "float32", "bfloat16", "complex64"])
+@pytest.mark.parametrize(("axis", "odd"), [(ROWS, 5), (COLUMNS, 3), ((), 1)])
+def test_fetch_discards_no_replica_that_differs(axis, odd, dtype):
+    mesh, ones = sg.Mesh(*AXES), numpy.ones(6, dtype)
+    parts = mesh.split({"same": ones, "w": ones}, axis)
+    assert mesh.fetch(parts, axis)["w"].tolist() == ones.tolist()
+    changed = parts[odd]["w"].numpy()
+    changed[-1] = 0
+    parts[odd]["w"] = sg.put(changed, mesh.devices[odd])
+    with pytest.raises(sg.ArgumentError, match=rf"results\[{odd}\]\['w'\] differ"):
+        mesh.fetch(parts, axis)
+
+
+def test_fetch_takes_nans_as_equal_but_not_what_is_beside_them():
+    mesh, nan = sg.Mesh(ROWS), numpy.nan
+    for value in (numpy.float32(nan), numpy.array([nan, 1], "bfloat16"), numpy.array([nan + 1j])):
+        assert mesh.fetch(mesh.replicate(value), ()).tobytes() == value.tobytes()
+    for pair in ([nan, 1.0], [complex(nan, 1), complex(nan, 2)]):
+        with pytest.raises(sg.ArgumentError, match="differ"):
+            mesh.fetch(pair, ())
+
+
 def test_devices_in_any_order():
     mesh = sg.Mesh(COLUMNS, devices=sg.Client(devices=4).devices[:0:-1])
     results = sg.compile(
