@@ -89,6 +89,7 @@ def assert_survives_storage(graph: sg.Graph) -> None:
     """So each primitive that any test meets is known to fit an artifact. Also verifies."""
     encoder = graph_codec.Encoder()
     text = json.dumps(encoder.encode(graph))
+    assert ".py:" not in text, "a message names a place, which would put a folder in an artifact"
     again = graph_codec.decode(json.loads(text), encoder.constants)
     assert [repr(e[:4]) for e in again.equations] == [repr(e[:4]) for e in graph.equations]
 

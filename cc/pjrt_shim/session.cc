@@ -1,6 +1,7 @@
 #include "cc/pjrt_shim/session.h"
 
 #include <algorithm>
+#include <string>
 #include <utility>
 
 #include "cc/pjrt_shim/error.h"
@@ -70,17 +71,36 @@ size_t Session::SlotOf(Key input) const {
 }
 
 Buffer Session::Get(Key input, size_t replica) const {
+  const bool is_all = replica == kAllReplicas;
+  if (is_all) replica = 0;
   model_.CheckReplica(replica);
+  const size_t slot = SlotOf(input);
   CheckNotForked();
   std::lock_guard lock(mutex_);
-  return state_[replica][SlotOf(input)].CopyTo(model_.devices()[replica]);
+  if (is_all && state_.size() > 1) {
+    const HostArray first = ToHostArray(state_[0][slot]);
+    for (size_t other = 1; other < state_.size(); ++other) {
+      if (ToHostArray(state_[other][slot]).data == first.data) continue;
+      throw Error(ErrorCode::kInvalidArgument,
+                  "expected the same " +
+                      model_.signature().inputs[kept_[slot]].name +
+                      " on all replicas, but 0 and " + std::to_string(other) +
+                      " differ. Name the replica to get.");
+    }
+  }
+  return state_[replica][slot].CopyTo(model_.devices()[replica]);
 }
 
 void Session::Set(Key input, const Argument& value, size_t replica) {
   const size_t slot = SlotOf(input);
-  Buffer buffer = model_.Put(input, value, replica);
+  const bool is_all = replica == kAllReplicas;
+  const size_t first = is_all ? 0 : replica;
+  std::vector<Buffer> buffers;
+  for (size_t i = 0; i < (is_all ? state_.size() : 1); ++i)
+    buffers.push_back(model_.Put(input, value, first + i));
   std::lock_guard lock(mutex_);
-  state_[replica][slot] = std::move(buffer);
+  for (size_t i = 0; i < buffers.size(); ++i)
+    state_[first + i][slot] = std::move(buffers[i]);
 }
 
 }  // namespace sgraph

@@ -18,6 +18,8 @@ namespace sgraph {
 // take turns.
 class Session {
  public:
+  static constexpr size_t kAllReplicas = size_t{1} << 31;
+
   // With an argument for each input of the state. Each replica gets a copy.
   Session(Model model, std::span<const Argument> state);
   Session(Model model, std::initializer_list<Argument> state)
@@ -36,8 +38,9 @@ class Session {
       const std::vector<std::vector<Argument>>& arguments);
 
   // Both copy. After a failed step, Get throws its Error until all is Set.
-  Buffer Get(Key input, size_t replica = 0) const;
-  void Set(Key input, const Argument& value, size_t replica = 0);
+  // For all replicas, Get throws unless they hold the same bytes.
+  Buffer Get(Key input, size_t replica = kAllReplicas) const;
+  void Set(Key input, const Argument& value, size_t replica = kAllReplicas);
 
  private:
   size_t SlotOf(Key input) const;

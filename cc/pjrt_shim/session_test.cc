@@ -53,5 +53,14 @@ TEST(Session, KeepsEachReplicasState) {
   EXPECT_THROW(session.Get(0, 2), Error);
 }
 
+TEST(Session, WithoutAReplicaGetAndSetAreForAll) {
+  Session session(Load(2), {kOnes});
+  session.Set(0, Floats{100, 0}, 1);
+  EXPECT_THROW(session.Get(0), Error);
+  session.Set(0, Floats{3, 4});
+  EXPECT_EQ(ToVector<float>(session.Get(0, 1)), (Floats{3, 4}));
+  EXPECT_EQ(ToVector<float>(session.Get(0)), (Floats{3, 4}));
+}
+
 }  // namespace
 }  // namespace sgraph::testing

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <filesystem>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -299,10 +301,13 @@ void Main(const std::vector<std::string>& words) {
   // Mistakes in the command come before the wait for the compiler.
   const std::vector<std::string> files =
       Assign("--output", command.outputs, entry.outputs, true);
+  std::set<std::filesystem::path> taken;
   for (const std::string& file : files) {
-    if (!file.empty() && std::ranges::count(files, file) > 1)
+    if (file.empty()) continue;
+    CheckWritable(file);
+    const auto path = std::filesystem::absolute(file);
+    if (!taken.insert(std::filesystem::weakly_canonical(path)).second)
       throw UsageError("--output: got '" + file + "' for two outputs");
-    if (!file.empty()) CheckWritable(file);
   }
   const std::vector<HostArray> arrays = Inputs(command, entry);
 

@@ -39,7 +39,7 @@ TEST_F(SgraphRun, RunsTimesAndExplains) {
       {"a.sgraph --input", "--input: expected a file"},
       {"a.sgraph --input x.npy", "3 files, got 1. The artifact has: total x n"},
       {"a.sgraph --input x=x.npy x=x.npy n.npy", "two files for x"},
-      {good + "--output y.npy y.npy", "for two outputs"},
+      {good + "--output y.npy ./y.npy", "for two outputs"},
       {good + "--output 'result[1]=no/y.npy'", "cannot write 'no/y.npy'"},
       {"a.sgraph --input x.npy n.npy n.npy",
        "x: expected f32[2] or f32[2,2], but 'n.npy' holds i64[]\nexit 1"},

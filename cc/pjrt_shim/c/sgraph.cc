@@ -343,6 +343,8 @@ sgraph_error* sgraph_session_step(sgraph_session* session,
   });
 }
 
+static_assert(SGRAPH_ALL_REPLICAS == sgraph::Session::kAllReplicas);
+
 sgraph_error* sgraph_session_get(const sgraph_session* session,
                                  const char* name, size_t replica,
                                  sgraph_buffer** buffer) {

@@ -173,7 +173,9 @@ SGRAPH_API sgraph_error* sgraph_session_step(sgraph_session* session,
                                              sgraph_buffer** results,
                                              size_t num_results);
 
-/* Copy the state of the input `name` out of and into a replica. */
+/* Copy the state of the input `name` out of and into a replica, or all of them.
+ * Getting it from all fails unless they hold the same bytes. */
+#define SGRAPH_ALL_REPLICAS ((size_t)1 << 31)
 SGRAPH_API sgraph_error* sgraph_session_get(const sgraph_session* session,
                                             const char* name, size_t replica,
                                             sgraph_buffer** buffer);

@@ -246,13 +246,14 @@ class Session {
     return model_.Call(sgraph_session_step, handle_.get(), lists);
   }
 
-  Buffer Get(const std::string& input, size_t replica = 0) const {
+  Buffer Get(const std::string& input,
+             size_t replica = SGRAPH_ALL_REPLICAS) const {
     sgraph_buffer* buffer;
     Check(sgraph_session_get(handle_.get(), input.c_str(), replica, &buffer));
     return Buffer(buffer);
   }
   void Set(const std::string& input, const Argument& value,
-           size_t replica = 0) {
+           size_t replica = SGRAPH_ALL_REPLICAS) {
     const sgraph_argument& plain = value;
     Check(sgraph_session_set(handle_.get(), input.c_str(), replica, &plain));
   }

@@ -49,6 +49,9 @@ TEST(CppWrapper, KeepsStateOnReplicas) {
   auto results = session.StepReplicas({{kOnes, kZero}, {kOnes, int64_t{5}}});
   EXPECT_EQ(results[1].Read<int64_t>(1).at(0), 5);
   EXPECT_EQ(ToVector<float>(session.Get("total", 1)), (Floats{102, 20}));
+  EXPECT_THROW(session.Get("total"), Error);
+  session.Set("total", session.Get("total", 1));
+  EXPECT_EQ(ToVector<float>(session.Get("total")), (Floats{102, 20}));
 }
 
 }  // namespace

@@ -41,6 +41,8 @@ def private_copy(value: Any) -> Any:
 
 def take_over(box: list[Any]) -> Any:
     """As `private_copy(box[0])`, but arrays that only `box` leads to need no copy."""
+    if type(box[0]) in _ATOMS:
+        return box[0]
     is_alone = sys.getrefcount(box[0]) <= _ONE_HOLDER
     return _rule(type(box[0]))(box[0], is_alone, {})
 
@@ -50,9 +52,13 @@ def _members(members: list[Any], is_alone: bool, copies: _Copies) -> list[Any]:
     if _ATOMS.issuperset(map(type, members)):
         return members
     found = []
+    copies[id(members)] = members  # So that no other object gets a member's id.
     for index in range(len(members)):
         member_is_alone = is_alone and sys.getrefcount(members[index]) <= _ONE_HOLDER + 1
         member = members[index]
+        if type(member) in _ATOMS:
+            found.append(member)
+            continue
         if id(member) not in copies:
             copies[id(member)] = _rule(type(member))(member, member_is_alone, copies)
         found.append(copies[id(member)])
@@ -142,12 +148,14 @@ def _object(value: Any, is_alone: bool, copies: _Copies) -> Any:
     return _container(value, is_alone, copies) if _holds_array(value) else value
 
 
+def _is_resource(cls: type) -> bool:
+    return hasattr(cls, "__del__") or hasattr(cls, "__enter__")
+
+
 def _is_plain(cls: type) -> bool:
     """Whether an instance is no more than its attributes."""
-    return cls.__new__ is object.__new__ and not any(
-        "__del__" in vars(base) or "__call__" in vars(base) or "__enter__" in vars(base)
-        for base in cls.__mro__
-    )
+    is_callable = any("__call__" in vars(base) for base in cls.__mro__)
+    return cls.__new__ is object.__new__ and not (is_callable or _is_resource(cls))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -162,7 +170,7 @@ def _rule(cls: type) -> _Rule:
         return _tuple
     if issubclass(cls, (list, dict, set, collections.deque, *_RECORDS)):
         return _container
-    if dataclasses.is_dataclass(cls):
+    if dataclasses.is_dataclass(cls) and not _is_resource(cls):
         return _container
     if issubclass(cls, _BUFFERS) or any(hasattr(cls, name) for name in _ARRAY_PROTOCOLS):
         return _other_array
