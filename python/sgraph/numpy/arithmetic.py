@@ -18,6 +18,7 @@ from sgraph.ops.operands import (
 from sgraph.primitives import checked_arithmetic
 from sgraph.primitives.arithmetic import add_p, div_p, integer_pow, mul_p, neg_p, sub_p
 from sgraph.primitives.bitwise import and_p, or_p
+from sgraph.primitives.checked_sums import checked_product
 from sgraph.primitives.complex_numbers import conj as conjugate_parts
 from sgraph.primitives.creation import like
 from sgraph.primitives.exponential import pow_p
@@ -145,7 +146,12 @@ def power(x: ArrayLike, y: ArrayLike, /) -> Tracer:
         return finish(pow_p(base, exponent), weak)
     if weak:
         return _power_of_python_ints(base, exponent)
-    return pow_p(base, broadcast_to(_usable_exponent(*pair), base.shape))
+    exponent = broadcast_to(_usable_exponent(*pair), base.shape)
+    if base.dtype == dtypes.I32 and (type(x) is int or getattr(x, "weak", False)):
+        # Nobody chose 32 bits for 10 ** np.arange(12).
+        wrapping = "To wrap around, give the base a dtype."
+        return checked_product("power", pow_p, base, exponent, wrapping=wrapping)
+    return pow_p(base, exponent)
 
 
 def clip(

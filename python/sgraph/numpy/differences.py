@@ -58,7 +58,7 @@ def ediff1d(
 ) -> Tracer:
     """The differences of the flattened `ary`, between `to_begin` and `to_end`."""
     x = operand(ary, "ediff1d")
-    parts = [to_begin, diff(ravel(widen(x))), to_end]
+    parts = [to_begin, widen(diff(ravel(x))), to_end]
     joined = concatenate([p for p in parts if p is not None], None, dtype=widen(x).dtype)
     return finish(joined, x.weak)
 

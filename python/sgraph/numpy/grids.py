@@ -8,8 +8,8 @@ from sgraph.core import dtypes
 from sgraph.core.dtypes import KINDS, DType, DTypeLike, Kind
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.tracer import Tracer
-from sgraph.core.types import ShapeLike, as_axis, as_integers
-from sgraph.core.values import convert
+from sgraph.core.types import ShapeLike, as_axis, as_integers, tensor_type
+from sgraph.core.values import convert, zeros
 from sgraph.numpy.arithmetic import sign
 from sgraph.numpy.creation import arange, dtype_or, full_like
 from sgraph.numpy.dtype_functions import result_type
@@ -18,6 +18,7 @@ from sgraph.numpy.options import as_count, check_callable, check_choice, check_r
 from sgraph.numpy.shapes import broadcast_arrays, ravel, reshape, with_rank
 from sgraph.ops import elementwise as ops
 from sgraph.ops.argument_checks import checked
+from sgraph.ops.conversions import dtype_for, to_int
 from sgraph.ops.operands import ArrayLike, broadcast_together, cast, operand, strong
 from sgraph.ops.structural import iota
 from sgraph.primitives.layout import move_axis
@@ -50,8 +51,14 @@ def _with_ends(samples: Tracer, start: Tracer, stop: Tracer, endpoint: bool) -> 
     return ops.select(ops.eq(position, 0), start, samples)
 
 
-def _placed(samples: Tracer, axis: int, dtype: DType) -> Tracer:
-    return convert(move_axis(samples, 0, as_axis(axis, samples.ndim)), dtype)
+def _target(dtype: DTypeLike | None, natural: DType) -> DType:
+    """`int`, `float` and `complex` have the width of the ends."""
+    return dtype_for(zeros(tensor_type(natural, ())), natural if dtype is None else dtype)
+
+
+def _placed(samples: Tracer, axis: int, dtype: DTypeLike | None, natural: DType) -> Tracer:
+    samples, target = move_axis(samples, 0, as_axis(axis, samples.ndim)), _target(dtype, natural)
+    return to_int(samples, target, "dtype") if dtype is int else convert(samples, target)
 
 
 def linspace(
@@ -72,8 +79,10 @@ def linspace(
     check_storage("linspace", device)
     (first, last), natural = _wide_together("linspace", (start, stop))
     samples, step = _samples(first, last, as_count(num, "linspace", "num"), endpoint)
-    target = dtype_or(dtype, natural)
-    result = _placed(ops.floor(samples) if KINDS[target] is Kind.INT else samples, axis, target)
+    target = _target(dtype, natural)
+    result = _placed(
+        ops.floor(samples) if KINDS[target] is Kind.INT else samples, axis, dtype, natural
+    )
     if not retstep:
         return result
     return result, convert(step, target if target in dtypes.INEXACT else natural)
@@ -91,7 +100,7 @@ def logspace(
     """`base` to the power of `linspace(start, stop, num)`."""
     (first, last, bases), natural = _wide_together("logspace", (start, stop, base))
     exponents, _ = _samples(first, last, as_count(num, "logspace", "num"), endpoint)
-    return _placed(ops.pow(bases, exponents), axis, dtype_or(dtype, natural))
+    return _placed(ops.pow(bases, exponents), axis, dtype, natural)
 
 
 def geomspace(
@@ -104,7 +113,7 @@ def geomspace(
 ) -> Tracer:
     """`num` values from `start` to `stop` with a constant ratio between neighbours."""
     (first, last), natural = _wide_together("geomspace", (start, stop))
-    target = dtype_or(dtype, natural)
+    target = _target(dtype, natural)
     if KINDS[target] is Kind.COMPLEX:
         first, last = convert(first, dtypes.C128), convert(last, dtypes.C128)
     direction = sign(first)
@@ -117,7 +126,7 @@ def geomspace(
     ends = [cast(end, first.dtype, "geomspace") for end in (start, stop)]
     holds = lambda first, last: (first != 0) & (last != 0)
     samples = checked(samples, holds, *ends, expected="geomspace: expected ends that are not 0")
-    return _placed(samples, axis, target)
+    return _placed(samples, axis, dtype, natural)
 
 
 def _open_grid(vectors: Sequence[Tracer]) -> list[Tracer]:

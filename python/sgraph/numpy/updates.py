@@ -1,5 +1,6 @@
 """`x.at[index]`: updates that give a new array."""
 
+import functools
 from collections.abc import Callable, Sequence
 from typing import Any, NoReturn
 
@@ -8,13 +9,14 @@ from sgraph.core.dtypes import KINDS, SCALAR_KINDS, DType, Kind
 from sgraph.core.errors import TracerError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape, tensor_type
-from sgraph.core.values import convert, full, widen
+from sgraph.core.values import convert, full, weaken, widen
 from sgraph.numpy import arithmetic
 from sgraph.numpy.index_parsing import Selection, axes_used, check_mask, expand, is_mask, select
 from sgraph.numpy.indexing import ascending, backward_axes, box, getitem
 from sgraph.ops.index_operands import Bounds, known_values, write_bounds
 from sgraph.ops.operands import ArrayLike, cast, finish, operand, promote
 from sgraph.primitives.broadcast import broadcast
+from sgraph.primitives.checked_sums import WRAP_PYTHON_INTS, checked_product
 from sgraph.primitives.creation import like
 from sgraph.primitives.index_windows import index_dtype
 from sgraph.primitives.layout import broadcast_to, inverse_permutation, reshape, rev, transpose
@@ -126,6 +128,8 @@ def _update(
 def _method(name: str, update: Callable[..., Tracer], doc: str, least: Kind = Kind.BOOL) -> Any:
     """A method of `Indexed`, from `update(x, values, write)`, where `write` is `_update`."""
 
+    what = f"at[].{name}"
+
     def method(
         self: "Indexed",
         values: ArrayLike,
@@ -143,7 +147,10 @@ def _method(name: str, update: Callable[..., Tracer], doc: str, least: Kind = Ki
             combine = _FOR_BOOLS.get(combine, combine) if target.dtype == dtypes.BOOL else combine
             return _update(target, index, new, combine, bounds, bool(unique_indices))
 
-        return finish(update(x, as_update(values, x.dtype, f"at[].{name}"), write), weak)
+        apply, values = functools.partial(update, write=write), as_update(values, x.dtype, what)
+        if weak and name not in ("set", "min", "max"):
+            return weaken(checked_product(what, apply, x, values, wrapping=WRAP_PYTHON_INTS))
+        return finish(apply(x, values), weak)
 
     method.__name__, method.__qualname__, method.__doc__ = name, f"Indexed.{name}", doc
     return method

@@ -28,7 +28,8 @@ def dtype_for(x: Tracer, dtype: DTypeLike) -> DType:
     return dtypes.WIDE[KINDS[default]] if is_wide else default
 
 
-def _to_int(x: Tracer, dtype: DType, name: str) -> Tracer:
+def to_int(x: Tracer, dtype: DType, name: str) -> Tracer:
+    """`x` in the dtype that `int` stands for, provided that it fits."""
     least, most = dtypes.integer_range(dtype)
     wider = "" if dtype == dtypes.I64 else "Convert to np.int64 instead. "
     message = (
@@ -56,7 +57,7 @@ def _to_single(x: Tracer, dtype: DType, name: str) -> Tracer:
 
 def _without_narrowing(x: Tracer, dtype: DType, name: str) -> Tracer:
     if dtype.kind == "i" and (x.dtype in dtypes.INEXACT or would_change(x, dtype)):
-        return _to_int(widen(x), dtype, name)
+        return to_int(widen(x), dtype, name)
     if dtypes.real_dtype(dtype) == dtypes.F32 and would_change(x, dtype):
         return _to_single(widen(x), dtype, name)
     return convert(x, dtype)

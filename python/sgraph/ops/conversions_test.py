@@ -65,6 +65,15 @@ def test_a_value_that_32_bits_cannot_keep_is_an_error(x, target, message):
         run(lambda x: x.astype(target), x)
 
 
+def test_evenly_spaced_samples_are_not_narrowed():
+    got = run(
+        lambda t: [np.linspace(t, t + 1, 2, dtype=d) for d in (int, float)], numpy.float64(2**40)
+    )
+    assert [x.tolist() for x in got] == [[2**40, 2**40 + 1]] * 2
+    with pytest.raises(sg.CheckError, match="does not fit int32"):
+        run(lambda: np.logspace(0, 10, 3, dtype=int))
+
+
 def test_known_integers_get_the_width_that_they_need():
     def arrays():
         known = [np.array([SECONDS], float), np.asarray(numpy.int32([SECONDS]), float)]

@@ -123,6 +123,14 @@ def common_dtype(strong_dtypes: Sequence[DType], weak_kind: Kind) -> DType:
     return dtypes.lift(functools.reduce(dtypes.promote, strong_dtypes), weak_kind)
 
 
+def _is_python_arithmetic(items: Sequence[Any]) -> bool:
+    """Whether a traced Python int meets only single bools, as in `n * (n > 0)`."""
+    tracers = [x for x in items if isinstance(x, Tracer)]
+    return any(x.weak for x in tracers) and all(
+        not x.shape and (x.weak or x.dtype == dtypes.BOOL) for x in tracers
+    )
+
+
 def promote(
     name: str, values: Sequence[ArrayLike], at_least: Kind = Kind.BOOL
 ) -> tuple[list[Tracer], bool]:
@@ -143,6 +151,8 @@ def promote(
             at_least = max(at_least, KINDS[item.dtype])
         else:
             fixed.append(item.dtype)
+    if at_least is Kind.INT and dtypes.BOOL in fixed and _is_python_arithmetic(items):
+        fixed = []
     dtype = common_dtype(fixed, at_least)
     return [cast(item, dtype, name) for item in items], not fixed
 

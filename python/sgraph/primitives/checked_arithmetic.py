@@ -15,7 +15,7 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, known_range
 from sgraph.primitives.arithmetic import add_p, integer_pow, mul_p, neg_p, sub_p
 from sgraph.primitives.bitwise import and_p, or_p, shift_left_p, shift_right_arithmetic_p
-from sgraph.primitives.checked_sums import has_not_wrapped
+from sgraph.primitives.checked_sums import WRAP_PYTHON_INTS, has_not_wrapped
 from sgraph.primitives.creation import like
 from sgraph.primitives.exponential import pow_p
 from sgraph.primitives.piecewise import abs_p, max_p, min_p
@@ -26,10 +26,7 @@ _LEAST, _MOST = dtypes.integer_range(dtypes.I64)
 
 
 def _message(operation: str) -> str:
-    return (
-        f"{operation} of Python ints does not fit int64. Compute with floats, or name a dtype to "
-        "wrap around in, as in np.asarray(n, np.int64)."
-    )
+    return f"{operation} of Python ints does not fit int64. Compute with floats. {WRAP_PYTHON_INTS}"
 
 
 def _literal(x: Tracer) -> int | None:

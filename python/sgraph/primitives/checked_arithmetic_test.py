@@ -21,7 +21,7 @@ def outcome(compiled, *args):
     try:
         return int(compiled(*args))
     except (sg.CheckError, sg.IntegerOverflowError) as error:
-        if "Python ints does not fit int64" not in str(error):
+        if "does not fit int64" not in str(error):
             raise
         return None
 
@@ -62,6 +62,9 @@ def test_results_are_pythons_or_an_error(function, seconds, literals):
     [
         (operator.neg, operator.neg),
         (abs, abs),
+        (lambda n: n * (n > 0) * n, lambda n: n * (n > 0) * n),
+        (lambda n: np.ediff1d([1, n])[0], lambda n: n - 1),
+        (lambda n: np.stack([n, 0]).at[0].add(n)[0], lambda n: n + n),
         (np.square, lambda n: n * n),
         (lambda n: ops.mul(n, 2), lambda n: n * 2),
         (lambda n: np.lcm(n, 6), lambda n: math.lcm(n, 6)),

@@ -19,6 +19,7 @@ from sgraph.primitives.selection import ge_p, lt_p
 
 WRAP_SUM = "To wrap around, name the dtype, as in np.sum(x, dtype=x.dtype)."
 WRAP_PRODUCT = "To wrap around, name the dtype, as in np.prod(x, dtype=x.dtype)."
+WRAP_PYTHON_INTS = "To wrap around, name the dtype, as in np.asarray(n, np.int64)."
 WRAP_CONTRACTION = "To wrap around, compute with unsigned integers."
 
 
@@ -73,7 +74,7 @@ def has_not_wrapped(result: Tracer, estimate: Tracer) -> Tracer:
 def checked_product(
     name: str, multiply: Callable[..., Tracer], *factors: Tracer, wrapping: str = WRAP_PRODUCT
 ) -> Tracer:
-    """`multiply(*factors)`, which only adds, subtracts and multiplies, and works in float64 too."""
+    """`multiply(*factors)`, a polynomial in them that works in float64 too."""
     result = multiply(*factors)
     if result.dtype.kind not in "iu" or not result.size:
         return result

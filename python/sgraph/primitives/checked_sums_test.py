@@ -64,6 +64,7 @@ def test_a_result_is_exact_if_it_fits_and_else_an_error(dtype):
         lambda x: np.vander(x, 3),
         lambda x: np.linalg.matrix_power(np.asarray([[1, 1], [1, 0]]), 50),
         lambda x: np.ptp(x),
+        lambda x: 10 ** np.arange(11),
         lambda x: np.round(x - 1 + x, -1),
     ],
 )
