@@ -43,6 +43,7 @@ class GateLayer:
 
     `logits` is (16, gates). `wiring` is (2, gates) distinct integers, each of which reads the input
     with its number modulo `inputs`. It has no gradient, so training leaves it alone.
+    Wiring that is known only at run time is checked by the derivative, which relies on it.
     """
 
     logits: Parameter

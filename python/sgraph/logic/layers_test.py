@@ -9,7 +9,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from sgraph import checkpoint, logic, optim
 from tests.circuits import all_inputs
-from tests.oracles import run
+from tests.oracles import check_derivatives, run
 from tests.run_time import assert_refuses
 
 
@@ -84,3 +84,19 @@ def test_an_input_that_is_no_probability_raises():
     network = sg.put(logic.GateNetwork.init(sg.random.key(0), 2, [2]))
     for apply in (lambda x: network(x), lambda x: network.layers[0](x)):
         assert_refuses(apply, [0.0, 1], [[0, 255], [-1, 1], [numpy.nan, 0]], "inputs from 0 to 1")
+
+
+@pytest.mark.parametrize(
+    "wiring", [[[0, 0, 1], [1, 2, 2]], [[0, 1, 2], [3, 4, -3]], [[0, 1, 2], [3, 4, 6]]]
+)
+def test_traced_wiring_without_distinct_taps(wiring):
+    rng, wiring = numpy.random.default_rng(0), numpy.array(wiring, "int32")
+    logits, x = rng.normal(size=(16, 3)), rng.uniform(size=(2, 3))
+
+    def layer(x, wiring):
+        return logic.GateLayer(logits, np.asarray(wiring), 3)(x)
+
+    check_derivatives(lambda x: layer(x, wiring), x)
+    numpy.testing.assert_allclose(run(layer, x, wiring), run(lambda x: layer(x, wiring), x))
+    with pytest.raises(sg.CheckError, match="distinct numbers from 0 to 5"):
+        run(sg.grad(lambda x, wiring: layer(x, wiring).sum()), x, wiring)

@@ -10,7 +10,8 @@ import sgraph.numpy as np
 from sgraph.control.custom import custom_jvp
 from sgraph.control.remat import remat
 from sgraph.core.tracer import Tracer
-from sgraph.logic.wiring import parents, readers, rows
+from sgraph.logic.wiring import has_distinct_taps, parents, readers, rows
+from sgraph.ops.index_operands import known_values
 from sgraph.ops.structural import dot_general
 from sgraph.primitives.barrier import barrier
 from sgraph.primitives.scatter import scatter
@@ -18,16 +19,21 @@ from sgraph.primitives.scatter import scatter
 
 def mix(x: Tracer, coefficients: Tracer, wiring: Tracer) -> Tracer:
     """The gates' values, from (inputs, batch) signals and (4, gates) coefficients."""
+    known = known_values(np.asarray(wiring))
+    if known is not None and not has_distinct_taps(known, len(x)):
+        return _gates(x, coefficients, wiring)
     # Reverse mode gathers again in place of storing what was gathered. The result is stored,
     # since the next layer reads each of its rows several times.
     return barrier(remat(_mix)(x, coefficients, wiring), materialize=True)
 
 
-@custom_jvp
-def _mix(x: Tracer, coefficients: Tracer, wiring: Tracer) -> Tracer:
+def _gates(x: Tracer, coefficients: Tracer, wiring: Tracer) -> Tracer:
     a, b = (rows(x, side) for side in parents(wiring, len(x)))
     c0, c1, c2, c3 = coefficients[:, :, None]
     return np.add(c0 + c1 * a, (c2 + c3 * a) * b)
+
+
+_mix = custom_jvp(_gates)
 
 
 def _coefficient_tangent(x: Tracer, dc: Tracer, wiring: Tracer) -> Tracer:

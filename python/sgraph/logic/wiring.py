@@ -14,6 +14,7 @@ import sgraph.numpy as np
 from sgraph.core.errors import ArgumentError
 from sgraph.core.tracer import Tracer
 from sgraph.primitives.gather import gather
+from sgraph.primitives.preconditions import require
 from sgraph.primitives.scatter import scatter
 from sgraph.random.selection import permutation
 
@@ -40,14 +41,24 @@ def draw_wiring(key: Tracer, inputs: int, gates: int) -> Tracer:
     return np.transpose(np.reshape(taps, (gates, 2)))
 
 
-def check_wiring(wiring: NDArray[Any], inputs: int) -> None:
-    """With a repeated tap, values would be right and gradients silently wrong."""
+def _expected(inputs: int, gates: int) -> str:
+    return (
+        f"GateLayer: expected distinct numbers from 0 to {inputs * fan_out(inputs, gates) - 1} as "
+        f"wiring, where t reads input t % {inputs}. Add {inputs} for each earlier use of an input."
+    )
+
+
+def has_distinct_taps(wiring: NDArray[Any], inputs: int) -> bool:
+    """Only such wiring has `readers`."""
     taps = inputs * fan_out(inputs, wiring.shape[1])
-    if len(numpy.unique(wiring)) < wiring.size or ((wiring < 0) | (wiring >= taps)).any():
-        raise ArgumentError(
-            f"GateLayer: expected distinct numbers from 0 to {taps - 1} as wiring, where t reads "
-            f"input t % {inputs}. Add {inputs} for each earlier use of an input."
-        )
+    return len(numpy.unique(wiring)) == wiring.size and bool(
+        ((wiring >= 0) & (wiring < taps)).all()
+    )
+
+
+def check_wiring(wiring: NDArray[Any], inputs: int) -> None:
+    if not has_distinct_taps(wiring, inputs):
+        raise ArgumentError(_expected(inputs, wiring.shape[1]))
 
 
 def rows(x: Tracer, indices: Tracer) -> Tracer:
@@ -64,5 +75,7 @@ def readers(wiring: Tracer, inputs: int) -> Tracer:
     """For each (copy, input), its tap's place in the flattened wiring; past the end if unused."""
     shape = fan_out(inputs, wiring.shape[1]), inputs
     unused = np.full(shape[0] * inputs, wiring.size, "int32")
-    places = scatter(unused, np.arange(wiring.size), [np.ravel(wiring)], [0], unique=True)
-    return np.reshape(places, shape)
+    places = scatter(unused, np.arange(wiring.size), [np.ravel(wiring)], [0])
+    # A tap that is repeated, or out of range, has lost its place.
+    is_whole = np.count_nonzero(places < wiring.size) == wiring.size
+    return np.reshape(require(places, is_whole, _expected(inputs, wiring.shape[1])), shape)

@@ -10,9 +10,10 @@ from sgraph.control.remat import remat as recomputing
 from sgraph.core import tree
 from sgraph.core.errors import ArgumentError, OutOfRangeError, ShapeError
 from sgraph.core.trace import check_callable
-from sgraph.core.tracer import Tracer
+from sgraph.core.tracer import Tracer, next_serial
 from sgraph.core.types import as_integer
 from sgraph.nn.arguments import flag, positive
+from sgraph.nn.layer_keys import check_masks, keys_in, with_own_keys
 from sgraph.ops.operands import ArrayLike
 from sgraph.primitives.type_checks import listed
 from sgraph.random.keys import as_key, split
@@ -77,8 +78,21 @@ class Stack(Generic[Layer]):
         return map(self.__getitem__, range(len(self)))
 
     def __call__(self, x: Any, /, *args: Any, **kwargs: Any) -> Any:
-        """`x = layer(x, *args, **kwargs)` for each layer in turn."""
-        return self.scan(lambda layer, x, _: (layer(x, *args, **kwargs), None), x)[0]
+        """`x = layer(x, *args, **kwargs)` for each layer in turn.
+
+        For a random `key` among the arguments, layer i gets `random.fold_in(key, i)`.
+        """
+        arguments = [*args, *kwargs.values()]
+        if not any(map(keys_in, arguments)):
+            return self.scan(lambda layer, x, _: (layer(x, *args, **kwargs), None), x)[0]
+
+        def apply_layer(layer: Any, x: Any, index: Tracer) -> tuple[Any, None]:
+            def of_arguments(*own: Any) -> Any:
+                return layer(x, *own[: len(args)], **dict(zip(kwargs, own[len(args) :])))
+
+            return with_own_keys(of_arguments, arguments, index), None
+
+        return self.scan(apply_layer, x, np.arange(len(self)))[0]
 
     def scan(
         self, fn: Callable[[Any, Any, Any], tuple[Any, Any]], x: Any, states: Any = None
@@ -86,12 +100,20 @@ class Stack(Generic[Layer]):
         """`x, result = fn(layer, x, state)` for each layer; gives the last `x` and all results.
 
         `states` has a leading axis of depth, and so have the results. They carry whatever each
-        layer has of its own, such as a dropout key, running statistics or a cache.
+        layer has of its own, such as a dropout key, running statistics or a cache. If all layers
+        would draw the same mask, from a key that `fn` captures, that is an error.
         """
         check_callable(fn, "Stack.scan")
 
         def apply_layer(x: Any, own: tuple[Layer, Any]) -> tuple[Any, Any]:
-            return fn(own[0], x, own[1])
+            start = next_serial()
+            results = fn(own[0], x, own[1])
+            # What a layer passes on unchanged, such as a key, is the same in all of them.
+            is_pair = isinstance(results, tuple | list) and len(results) == 2
+            passed = tree.leaves(results[0]) if is_pair else []
+            changed = [old for old, new in zip(tree.leaves(x), passed) if new is not old]
+            check_masks(results, [*changed, *tree.leaves(own)], start)
+            return results
 
         body = recomputing(apply_layer) if self.remat else apply_layer
         return loop_api.scan(body, x, (self.layers, states))

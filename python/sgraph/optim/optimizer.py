@@ -60,10 +60,13 @@ class Weights:
         self._paths = tree.paths(self._structure)
         self.types: dict[int, TensorType] = {}
         """By the leaf's position in the tree."""
+        self._python_ints: list[int] = []
         for index, (leaf, path) in enumerate(zip(self._leaves, self._paths)):
             type, weak = type_of(leaf, f"{caller}: params{path}")
             if type.dtype in dtypes.INEXACT:
                 self.types[index] = as_tracer(leaf).type if weak else type
+            elif weak:
+                self._python_ints.append(index)
 
     def zeros(self) -> Any:
         """A tree like the parameters, for a state. It has None for a leaf that is not trained."""
@@ -96,7 +99,19 @@ class Weights:
                 result.append(to_working(convert(x, type.dtype).conj()))
             else:
                 result.append(convert(x, _working_type(type).dtype))
+        self._check_python_ints(grads)
         return result
+
+    def _check_python_ints(self, grads: Any) -> None:
+        """A gradient shows that a parameter written as `0` was meant to be trained."""
+        given = tree.flatten_up_to(self._structure, grads, "grads") if self._python_ints else []
+        for index in self._python_ints:
+            path = f"{self._caller}: params{self._paths[index]}"
+            if given[index] is not None and type_of(given[index], path)[0].dtype in dtypes.INEXACT:
+                raise TypeMismatchError(
+                    f"{path}: expected a float, since it has a gradient, got a Python int. Write "
+                    "0.0 for 0 to train it, or pass None as its gradient to keep it fixed."
+                )
 
     def slots(self, part: Any, name: str) -> list[Tracer]:
         """The leaves of a part of a state that `zeros` began."""

@@ -67,3 +67,12 @@ def test_mismatches_name_their_leaf():
         ADAM.init({"w": "text"})
     with pytest.raises(sg.TypeMismatchError, match="Optimizer: update: expected a function"):
         optim.Optimizer(ADAM.init, None)
+
+
+def test_a_python_int_with_a_gradient_is_refused():
+    def step(params, gradient):
+        return ADAM.update({"w": 1.0, "b": gradient}, ADAM.init(params), params)[0]["b"]
+
+    with pytest.raises(sg.TypeMismatchError, match=r"params\['b'\].*Write 0.0"):
+        sg.jit(step)({"w": 0.5, "b": 0}, 1.0)
+    assert int(sg.jit(step)({"w": 0.5, "b": 7}, None)) == 7

@@ -84,6 +84,8 @@ class Application(NamedTuple):
     inputs: Side
     """The selected arguments, as a tuple."""
     outputs: Side
+    names: Sequence[str]
+    """Those of the selected arguments."""
 
     @property
     def active(self) -> list[bool]:
@@ -134,9 +136,9 @@ def application(
     """Traces `fn` in the arguments `argnums`, by default all. The others reach it untouched."""
     chosen = range(len(args)) if argnums is None else positions(argnums, len(args), "argnums")
     if isinstance(fn, Graph):
-        return Application(
-            fn, graph_operands(fn, args, kwargs), *select_inputs(fn, chosen), graph_outputs(fn)
-        )
+        operands = graph_operands(fn, args, kwargs)
+        own = [fn.signature.names[position] for position in chosen]
+        return Application(fn, operands, *select_inputs(fn, chosen), graph_outputs(fn), own)
 
     def of_chosen(*traced: Any) -> Any:
         replaced = dict(zip(chosen, traced))
@@ -155,6 +157,7 @@ def application(
         list(range(first, len(graph.in_types))),
         Side(structure, graph.in_types[first:], closure.signature.weak),
         Side(closure.signature.out_tree, graph.out_types, closure.weak_outputs),
+        names,
     )
 
 

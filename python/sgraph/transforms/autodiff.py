@@ -21,6 +21,7 @@ from sgraph.transforms.application import (
 )
 from sgraph.transforms.backward import guarded_pull_back, linearize_values
 from sgraph.transforms.forward import check_forward_mode, guarded_push_forward, has_tangent
+from sgraph.transforms.python_ints import check_python_ints
 
 Function = Callable[..., Any]
 
@@ -85,6 +86,7 @@ def vjp(fn: Any) -> Any:
 
     def function(args: Sequence[Any], cotangent: Any) -> tuple[Any, tuple[Any, ...]]:
         applied = application(fn, _as_tuple(args, "args"), {})
+        check_python_ints(name_of(fn), applied, len(applied.outputs.types))
         return _reverse(applied, applied.outputs.flatten_tangents(cotangent, "cotangent"))
 
     def arguments(graph: Graph) -> dict[str, Any]:
@@ -140,7 +142,9 @@ def _value_and_grad(fn: Any, argnums: int | Sequence[int], has_aux: bool) -> Fun
     def function(*args: Any, **kwargs: Any) -> tuple[Any, Any]:
         applied = application(fn, args, kwargs, argnums)
         check_differentiable(name_of(fn), applied)
-        value, gradients = _reverse(applied, _seed(name_of(fn), applied, has_aux))
+        seed = _seed(name_of(fn), applied, has_aux)
+        check_python_ints(name_of(fn), applied, 1)
+        value, gradients = _reverse(applied, seed)
         return value, gradients if isinstance(argnums, Sequence) else gradients[0]
 
     return function
@@ -167,7 +171,8 @@ def grad(fn: Any, argnums: int | Sequence[int] = 0, has_aux: bool = False) -> An
     Args:
       fn: a Graph or a function.
       argnums: the position of the argument to differentiate by; with several, the gradient
-        is a tuple. Integer and bool leaves get None.
+        is a tuple. Integer and bool leaves get None. A Python int that `fn` uses as a real
+        number is an error.
       has_aux: `fn` returns `(value, aux)`, and the result is `(gradient, aux)`.
     """
     both = _value_and_grad(fn, argnums, has_aux)

@@ -28,6 +28,7 @@ from sgraph.primitives.piecewise import max_p, min_p
 from sgraph.primitives.reductions import reduce_max_p, reduce_min_p
 from sgraph.primitives.selection import select_p
 from sgraph.primitives.supports import RULES, Support, as_mask, mask_type, support_p
+from sgraph.transforms.dataflow import Facts
 from sgraph.transforms.masks import Mask, compact, pick, present, spread
 from sgraph.transforms.support_analysis import Demand, Demands, linear_inputs, output_demands, plan
 
@@ -53,7 +54,7 @@ def _graph_has_sources(graph: Graph) -> bool:
 class Context(NamedTuple):
     """What a `guarding` rule knows of the graphs that its equation carries."""
 
-    linear: Mask
+    linear: Facts
     """Which of their inputs depend on a tangent."""
     wanted: Demands
     """Which of their outputs' supports are of use."""
@@ -96,7 +97,7 @@ def _guard(product: Tracer, support: Support) -> Tracer:
 
 
 def _step(
-    result: Tracer, supports: list[Support], linear: list[bool], demand: Demand
+    result: Tracer, supports: list[Support], linear: list[int], demand: Demand
 ) -> tuple[Tracer, Support]:
     """The result of a first-order equation on a tangent, with its guard, and its support."""
     primitive = result.primitive
@@ -127,7 +128,7 @@ def _guard_values(
     for equation in graph.equations:
         inputs, outputs = equation.inputs, equation.outputs
         arguments, linear = [values[v] for v in inputs], [is_linear[v] for v in inputs]
-        if True not in linear:
+        if not any(linear):
             values += repeat(graph, equation, arguments)
             supports += [value not in zeros for value in outputs]
             continue

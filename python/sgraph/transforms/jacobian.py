@@ -25,6 +25,7 @@ from sgraph.transforms.forward import check_forward_mode, guarded_push_forward, 
 from sgraph.transforms.interpreter import trace_groups
 from sgraph.transforms.masks import pick, spread
 from sgraph.transforms.partial_eval import split_graph
+from sgraph.transforms.python_ints import check_python_ints
 
 Function = Callable[..., Any]
 Argnums = int | Sequence[int]
@@ -139,6 +140,7 @@ def _jacobian(name: str, fn: Any, argnums: Argnums, has_aux: bool, holomorphic: 
             outputs = Side(
                 first, outputs.types[: first.num_leaves], outputs.weak[: first.num_leaves]
             )
+        check_python_ints(name_of(fn), applied, len(outputs.types))
         seeded, other = (inputs, outputs) if forward else (outputs, inputs)
         _check_kinds(name, seeded, other.types, holomorphic, "arguments" if forward else "results")
         values, blocks = _blocks(applied, outputs.types, forward)

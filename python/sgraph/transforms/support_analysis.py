@@ -1,8 +1,8 @@
 """Finds which values of a derivative are tangents, and which of those need a support."""
 
 import enum
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeAlias, TypeVar
+from collections.abc import Sequence
+from typing import NamedTuple, TypeAlias
 
 from sgraph.core import dtypes, registry
 from sgraph.core.graph import Equation, Graph
@@ -13,9 +13,7 @@ from sgraph.primitives.dot import dot_p
 from sgraph.primitives.layout import reshape_p
 from sgraph.primitives.selection import select_p
 from sgraph.primitives.supports import RULES, support_p
-from sgraph.transforms.masks import Mask
-
-_T = TypeVar("_T", bound=int)
+from sgraph.transforms.dataflow import Facts, bodies, body_inputs, carried_inputs, value_facts
 
 
 class Demand(enum.IntEnum):
@@ -34,7 +32,7 @@ Demands: TypeAlias = tuple[Demand, ...]
 class Plan(NamedTuple):
     """Facts about each value of a graph."""
 
-    is_linear: list[bool]
+    is_linear: list[int]
     """It depends on a tangent."""
     demands: list[Demand]
     zeros: set[int]
@@ -43,70 +41,27 @@ class Plan(NamedTuple):
     """Whether the graph itself makes a support that is of use."""
 
 
-def _bodies(equation: Equation) -> Sequence[Graph]:
-    """The graphs that give the results of an equation, from its last operands."""
-    params = equation.params
-    return params.get("branch_graphs") or [params.get("body_graph") or params["call_graph"]]
+def _follow_tangents(graph: Graph, equation: Equation, operands: list[int]) -> Sequence[int]:
+    if not any(operands):
+        return [False] * len(equation.outputs)
+    return [graph.types[value].dtype in dtypes.INEXACT for value in equation.outputs]
 
 
-def _carry(equation: Equation) -> range:
-    """The inputs of a loop's body that its first outputs become."""
-    params = equation.params
-    if "body_graph" not in params:
-        return range(0)
-    first = params["num_consts"]
-    return range(first, first + params.get("num_carry", len(equation.inputs) - first))
-
-
-def _fixed_point(
-    start: list[_T], step: Callable[[tuple[_T, ...]], dict[int, _T]]
-) -> tuple[_T, ...]:
-    while grown := {i: x for i, x in step(tuple(start)).items() if x > start[i]}:
-        start = [grown.get(i, x) for i, x in enumerate(start)]
-    return tuple(start)
-
-
-def linear_inputs(equation: Equation, operands: Sequence[bool]) -> Mask:
+def linear_inputs(equation: Equation, operands: Sequence[int]) -> Facts:
     """Which inputs of the graphs in `equation` depend on a tangent, at any step of a loop."""
-    body, carry = _bodies(equation)[0], _carry(equation)
-
-    def step(flags: Mask) -> dict[int, bool]:
-        values = _linear_values(body, flags)
-        return {i: values[output] for i, output in zip(carry, body.outputs)}
-
-    return _fixed_point(list(operands[len(operands) - len(body.in_types) :]), step)
+    return body_inputs(equation, operands, _follow_tangents)
 
 
-def _linear_values(graph: Graph, inputs: Mask) -> list[bool]:
-    def make() -> list[bool]:
-        flags, types = list(inputs), graph.types
-        for equation in graph.equations:
-            operands = [flags[value] for value in equation.inputs]
-            if True not in operands:
-                flags += [False] * len(equation.outputs)
-            elif equation.primitive in registry.guarding:
-                inner = linear_inputs(equation, operands)
-                results = [
-                    [_linear_values(body, inner)[value] for value in body.outputs]
-                    for body in _bodies(equation)
-                ]
-                results[0][: len(_carry(equation))] = [inner[i] for i in _carry(equation)]
-                flags += map(any, zip(*results))
-            else:
-                flags += [types[value].dtype in dtypes.INEXACT for value in equation.outputs]
-        return flags
-
-    return graph.derived(("linear values", inputs), make)
-
-
-def output_demands(equation: Equation, linear: Mask, results: Sequence[Demand]) -> Demands:
+def output_demands(equation: Equation, linear: Facts, results: Sequence[Demand]) -> Demands:
     """The demands on the outputs of the graphs in `equation`, with those of a loop's next step."""
-    body, carry = _bodies(equation)[0], _carry(equation)
-
-    def step(demands: Demands) -> dict[int, Demand]:
-        return dict(enumerate(plan(body, linear, demands).demands[carry.start : carry.stop]))
-
-    return _fixed_point(list(results), step)
+    body, carry, demands = bodies(equation)[0], carried_inputs(equation), tuple(results)
+    while carry:
+        next_step = plan(body, linear, demands).demands[carry.start : carry.stop]
+        grown = (*map(max, demands, next_step), *demands[len(carry) :])
+        if grown == demands:
+            break
+        demands = grown
+    return demands
 
 
 def _literals(graph: Graph) -> dict[int, complex]:
@@ -125,28 +80,29 @@ def _literals(graph: Graph) -> dict[int, complex]:
 
 
 def _carrier_demands(
-    equation: Equation, operands: Sequence[bool], results: Sequence[Demand]
+    equation: Equation, operands: Sequence[int], results: Sequence[Demand]
 ) -> tuple[list[Demand], bool]:
     """The demands on the last operands of an equation that carries graphs, and `has_source`."""
-    linear, bodies, carry = linear_inputs(equation, operands), _bodies(equation), _carry(equation)
+    linear, graphs = linear_inputs(equation, operands), bodies(equation)
+    carry = carried_inputs(equation)
     outputs = output_demands(equation, linear, results)
-    plans = [plan(body, linear, outputs) for body in bodies]
+    plans = [plan(body, linear, outputs) for body in graphs]
     demands = [max(own.demands[i] for own in plans) for i in range(len(linear))]
     demands[carry.start : carry.stop] = outputs[: len(carry)]
     # A branch that gives zero is like a select.
-    gives_zero = len(bodies) > 1 and any(
+    gives_zero = len(graphs) > 1 and any(
         demand and value in own.zeros
-        for body, own in zip(bodies, plans)
+        for body, own in zip(graphs, plans)
         for value, demand in zip(body.outputs, outputs)
     )
     return demands, gives_zero or any(own.has_source for own in plans)
 
 
-def plan(graph: Graph, linear: Mask, wanted: Demands) -> Plan:
+def plan(graph: Graph, linear: Facts, wanted: Demands) -> Plan:
     """For a graph with these `linear` inputs, whose outputs' supports are `wanted`."""
 
     def make() -> Plan:
-        is_linear, literals = _linear_values(graph, linear), _literals(graph)
+        is_linear, literals = value_facts(graph, linear, _follow_tangents), _literals(graph)
         zeros = {value for value, number in literals.items() if number == 0}
         scales = {value for value, number in literals.items() if 0 < abs(number) < float("inf")}
         demands, has_source = [Demand.NONE] * len(is_linear), False
@@ -155,7 +111,7 @@ def plan(graph: Graph, linear: Mask, wanted: Demands) -> Plan:
         for equation in reversed(graph.equations):
             primitive, inputs, outputs, _, _ = equation
             operands = [is_linear[value] for value in inputs]
-            if True not in operands:
+            if not any(operands):
                 continue
             if primitive in registry.guarding:
                 results = [demands[v] if is_linear[v] else Demand.NONE for v in outputs]
