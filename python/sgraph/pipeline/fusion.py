@@ -15,6 +15,7 @@ from sgraph.core.values import tie, zeros
 from sgraph.debug.print_op import print_p
 from sgraph.pipeline.stages import DeviceStage
 from sgraph.pipeline.steps import Failure, Outcome
+from sgraph.primitives.preconditions import has_preconditions
 from sgraph.runtime import compile_api
 from sgraph.runtime.buffer import Buffer
 from sgraph.runtime.executable import Executable
@@ -106,7 +107,10 @@ class DeviceGroup:
 
     def _find_culprit(self, arguments: Sequence[Any], states: States, error: Exception) -> Outcome:
         """Runs the stages again one by one, to end just as they would have without fusion."""
-        suspects = [number for number, stage in enumerate(self._stages) if stage.graph.effectful]
+        graphs = [stage.graph for stage in self._stages]
+        suspects = [
+            n for n, graph in enumerate(graphs) if graph.effectful or has_preconditions(graph)
+        ]
         culprit, following = max(suspects, default=0), list(states)
         for number, stage in enumerate(self._stages[:culprit]):
             if number not in self._alone:

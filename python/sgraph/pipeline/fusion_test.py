@@ -55,6 +55,17 @@ def test_a_chain_is_one_executable_with_no_buffer_between_its_stages():
     assert receipt.copied_bytes == vector.nbytes
 
 
+def test_a_default_check_in_a_fused_group_names_its_own_stage():
+    index, table = sg.i32[()], numpy.arange(3, dtype="int32")
+    run = on_device(
+        ("count", sg.trace(lambda n, i: (n + 1, i), index, index), {"state": 0}),
+        ("look up", sg.trace(lambda i: np.asarray(table)[i], index), {}),
+        ("negate", sg.trace(np.negative, index), {}),
+    )
+    error, value = outcomes(run, [3, 2])
+    assert (error.stage, int(value), int(run.state("count"))) == ("look up", -2, 2)
+
+
 def summing(refused):
     def step(total, x):
         x = sg.cond(x > 0, lambda: debug.print(x, f"refuses {refused}"), lambda: x)

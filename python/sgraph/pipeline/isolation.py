@@ -154,12 +154,11 @@ def _is_resource(cls: type) -> bool:
 
 def _is_plain(cls: type) -> bool:
     """Whether an instance is no more than its attributes."""
-    is_callable = any("__call__" in vars(base) for base in cls.__mro__)
-    return cls.__new__ is object.__new__ and not (is_callable or _is_resource(cls))
+    defined = {name for base in cls.__mro__[:-1] for name in vars(base)}
+    return defined.isdisjoint({"__new__", "__call__"}) and not _is_resource(cls)
 
 
-@functools.lru_cache(maxsize=1024)
-def _rule(cls: type) -> _Rule:
+def _choose_rule(cls: type) -> _Rule:
     if issubclass(cls, numpy.ndarray):
         return _numpy_array
     if issubclass(cls, numpy.void):  # A view of a row of a structured array.
@@ -175,3 +174,6 @@ def _rule(cls: type) -> _Rule:
     if issubclass(cls, _BUFFERS) or any(hasattr(cls, name) for name in _ARRAY_PROTOCOLS):
         return _other_array
     return _object if _is_plain(cls) else _same
+
+
+_rule: Callable[[type], _Rule] = functools.lru_cache(maxsize=1024)(_choose_rule)

@@ -2,7 +2,7 @@
 
 import collections
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterator, MutableSequence
 from typing import Any
 
 from sgraph.core.errors import ArgumentError
@@ -116,7 +116,7 @@ class PendingItems:
             self._move(self.started, self.held.setdefault(job.origin, collections.deque()))
         return False
 
-    def _move(self, jobs: collections.deque[Job], to: list[Job] | collections.deque[Job]) -> bool:
+    def _move(self, jobs: collections.deque[Job], to: MutableSequence[Job]) -> bool:
         self.monitor.wake(TAKEN)
         job = jobs[0]
         to += (job,)

@@ -97,13 +97,14 @@ def compile_graph(
         [to_device(c.array, device, captured=not c.is_borrowed) for c in lowered.constants]
         for device in devices
     ]
+    failures = [printable(each.with_source_reference()) for each in lowered.failures or ()]
     with progress.compiling(graph.name):
         native = _pjrt.compile(
             [device._native for device in devices],
             lowered.stablehlo,
             parameters,
             {**(job.xla_flags() if job else {}), **(xla_flags or {})},
-            lowered.failures and [printable(f.with_source_reference()) for f in lowered.failures],
+            failures if lowered.failures is not None else None,
             deterministic,
             _facts(lowered, target),
         )
