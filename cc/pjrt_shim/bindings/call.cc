@@ -37,9 +37,16 @@ Buffer UploadScalar(const std::shared_ptr<const BufferSpec>& spec, T value) {
 }
 
 // The result of the first of `calls` that takes `arguments`, or NotImplemented.
+// Each is a Call, or a pair of a Call and its Guards.
 nb::object Dispatch(nb::tuple calls, nb::tuple arguments) {
   for (nb::handle call : calls) {
-    nb::object result = nb::cast<const Call&>(call).TryCall(arguments);
+    const Guards* guards = nullptr;
+    if (PyTuple_CheckExact(call.ptr()) && PyTuple_GET_SIZE(call.ptr()) == 2) {
+      guards =
+          &nb::cast<const Guards&>(nb::handle(PyTuple_GET_ITEM(call.ptr(), 1)));
+      call = PyTuple_GET_ITEM(call.ptr(), 0);
+    }
+    nb::object result = nb::cast<const Call&>(call).TryCall(arguments, guards);
     if (result.is_valid()) return result;
   }
   return nb::borrow(Py_NotImplemented);
@@ -105,9 +112,9 @@ Buffer Call::ToBuffer(const Leaf& leaf, nb::handle value) const {
 }
 
 bool Call::Match(size_t replica, nb::handle arguments,
-                 std::vector<nb::object>& values) const {
+                 std::vector<nb::object>& values, bool exactly) const {
   values.reserve(in_tree_.num_leaves());
-  if (!in_tree_.Match(arguments, values)) return false;
+  if (!in_tree_.Match(arguments, values, exactly)) return false;
   for (size_t i = 0; i < values.size(); ++i) {
     if (!Accepts(leaves_[replica][i], values[i])) return false;
   }
@@ -139,9 +146,10 @@ bool Call::Refill(const Spare& spare, const Leaf& leaf,
   return true;
 }
 
-nb::object Call::TryCall(nb::handle arguments) const {
+nb::object Call::TryCall(nb::handle arguments, const Guards* guards) const {
   std::vector<nb::object> values;
-  if (!Match(0, arguments, values)) return nb::object();
+  if (!Match(0, arguments, values, guards) || (guards && !guards->Hold()))
+    return nb::object();
   std::vector<std::optional<Spare>> spares = std::exchange(spares_, {});
   spares.resize(values.size());
   std::vector<Buffer> buffers;

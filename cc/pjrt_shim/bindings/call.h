@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "cc/pjrt_shim/bindings/guards.h"
 #include "cc/pjrt_shim/bindings/tree_plan.h"
 #include "cc/pjrt_shim/buffer.h"
 #include "cc/pjrt_shim/executable.h"
@@ -33,7 +34,10 @@ class Call {
        nanobind::type_object buffer_class);
 
   // The results; a null object if `arguments` is not exactly as expected.
-  nanobind::object TryCall(nanobind::handle arguments) const;
+  // With `guards`, it stands for a function: they must hold, and dicts must
+  // have the order that the function saw.
+  nanobind::object TryCall(nanobind::handle arguments,
+                           const Guards* guards = nullptr) const;
 
   // The results for one buffer per leaf.
   nanobind::object Run(std::vector<Buffer> arguments) const;
@@ -63,7 +67,7 @@ class Call {
               nanobind::handle value) const;
   std::vector<Buffer> Launch(std::vector<Buffer>& arguments) const;
   bool Match(size_t replica, nanobind::handle arguments,
-             std::vector<nanobind::object>& values) const;
+             std::vector<nanobind::object>& values, bool exactly = false) const;
   std::vector<Buffer> ToBuffers(
       size_t replica, const std::vector<nanobind::object>& values) const;
   // `room` is a vector to reuse.

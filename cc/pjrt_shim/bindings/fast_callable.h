@@ -7,7 +7,7 @@ namespace sgraph::bindings {
 
 // Adds the class FastCallable to `module`, which has `dispatch` already.
 //
-// Calling an instance of a subclass tries each Call in its tuple `_calls`, with
+// Calling an instance of a subclass dispatches to its tuple `_calls`, with
 // no Python frame on the way. If none fits, or there are keywords, it returns
 // `self._call_slowly(args, kwargs)`.
 void BindFastCallable(nanobind::module_& module);

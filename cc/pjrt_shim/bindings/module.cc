@@ -12,6 +12,7 @@
 #include "cc/pjrt_shim/bindings/buffer_binding.h"
 #include "cc/pjrt_shim/bindings/call.h"
 #include "cc/pjrt_shim/bindings/fast_callable.h"
+#include "cc/pjrt_shim/bindings/guards.h"
 #include "cc/pjrt_shim/bindings/host_array.h"
 #include "cc/pjrt_shim/bindings/job_binding.h"
 #include "cc/pjrt_shim/bindings/live_clients.h"
@@ -151,6 +152,7 @@ NB_MODULE(_pjrt, module) {
   BindBuffer(module);
   BindCall(module);
   BindFastCallable(module);
+  BindGuards(module);
   BindJob(module);
   BindPrintQueue(module);
   BindSharedMemory(module);

@@ -20,9 +20,10 @@ class TreePlan {
   // The only Python object that a plan owns.
   nanobind::handle nodes() const { return source_; }
 
-  // Appends the leaves of `value`; false if it has another structure.
-  bool Match(nanobind::handle value,
-             std::vector<nanobind::object>& leaves) const;
+  // Appends the leaves of `value`; false if it has another structure. With
+  // `exactly`, as with tree.Structure.exact_key, the order of dicts counts.
+  bool Match(nanobind::handle value, std::vector<nanobind::object>& leaves,
+             bool exactly = false) const;
 
   // Consumes `leaves`, of which there must be num_leaves().
   nanobind::object Build(std::span<nanobind::object> leaves) const;
@@ -35,10 +36,19 @@ class TreePlan {
     Kind kind;
     Py_ssize_t arity;
     nanobind::handle cls, keys, source;  // Borrowed from source_.
+    // False if its tree.Keys leave it to the Python methods.
+    bool is_plain = true;
+    // Of a dict: the position in `keys` of each key, in insertion order.
+    std::vector<Py_ssize_t> order = {};
   };
 
+  // The values of `dict` in the order of the node's keys. Null if it has other
+  // keys, and None if Python must decide.
+  static nanobind::object ValuesOf(const Node& node, nanobind::handle dict,
+                                   bool exactly);
+
   bool Match(const Node*& next, nanobind::handle value,
-             std::vector<nanobind::object>& leaves) const;
+             std::vector<nanobind::object>& leaves, bool exactly) const;
   nanobind::object Build(const Node*& next, nanobind::object*& leaf) const;
 
   nanobind::tuple source_;

@@ -26,6 +26,14 @@ TEST(TreePlan, MatchesAndBuilds) {
   EXPECT_TRUE(plan.Build(leaves).equal(value));
 }
 
+TEST(TreePlan, AnExactMatchNeedsTheOrderOfADict) {
+  std::vector<nb::object> leaves;
+  EXPECT_TRUE(
+      Plan().Match(Evaluate("(1, {'a': [2], 'b': None})"), leaves, true));
+  EXPECT_FALSE(
+      Plan().Match(Evaluate("(1, {'b': None, 'a': [2]})"), leaves, true));
+}
+
 TEST(TreePlan, AnotherStructureIsNoMatchAndNoException) {
   TreePlan plan = Plan();
   for (const char* other :

@@ -116,7 +116,8 @@ class _Loaded(Executable):
         """For arguments among which some or all have their classes."""
         structure = tree.structure(args)
         nodes = tree_codec.encode(structure)
-        traced, given = (tree_codec.statics(stored) for stored in (self._as_traced, nodes))
+        traced = tree_codec.statics(self._as_traced)
+        given = tree_codec.statics(nodes, traced)
         as_dicts = tree.unflatten(tree_codec.Decoder().decode(nodes), tree.leaves(args))
         expected, order = tree_codec.in_key_order(tree_codec.Decoder().decode(self._as_traced))
         signature = self._in_key_order._replace(in_tree=expected)

@@ -10,6 +10,7 @@ import numpy
 
 from sgraph.core import dtypes
 from sgraph.core.axes import Axis
+from sgraph.core.kept_checks import UserMessage
 from sgraph.core.types import TensorType, TypeFamily
 
 Json = Any
@@ -36,6 +37,8 @@ def encode(value: Any, other: Callable[[Any], Json] = refuse) -> Json:
     cls = type(value)
     if value is None or cls in (bool, str) or (cls is int and abs(value) < 2**53):
         return value
+    if cls is UserMessage:
+        return str(value)
     if cls is tuple:
         return [encode(item, other) for item in value]
     if cls is list:

@@ -8,13 +8,14 @@ import collections
 import dataclasses
 import enum
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from typing import Any
 
 from sgraph.artifact import plain
 from sgraph.artifact.plain import Json
-from sgraph.core import tree
+from sgraph.core import tree, tree_keys
 from sgraph.core.errors import ArgumentError, TypeMismatchError
+from sgraph.core.static_values import attribute
 from sgraph.core.tree import Kind, Node, Structure
 
 _CLASSES = (Kind.DATACLASS, Kind.NAMEDTUPLE)
@@ -45,13 +46,41 @@ def _encode_object(value: Any) -> Json:
     return {"opaque": _name(type(value))}
 
 
+def _encode_attributes(node: Node) -> Json:
+    """Those that are no fields, if all are plain data."""
+    values = {name: static.value for name, static in tree_keys.attributes(node.keys) or ()}
+    try:
+        return {"attributes": plain.encode(values)} if values else {}
+    except plain.NotPlainError:
+        return {}
+
+
+def _decode_keys(stored: Json, keys: Any, cls: Any) -> Any:
+    if cls is not None:
+        if "attributes" not in stored:
+            return tree_keys.Keys.of(keys, attributes=None)
+        values = dict(plain.decode(stored["attributes"]))
+        if not all(isinstance(name, str) and name.isidentifier() for name in values):
+            raise ValueError("an attribute has no name")
+        found = tuple((name, attribute(None, name, values[name])) for name in sorted(values))
+        return tree_keys.Keys.of(keys, attributes=found)
+    if "order" not in stored:
+        return keys
+    order = stored["order"]
+    if sorted(order) != list(range(len(keys))) or any(type(index) is not int for index in order):
+        raise ValueError("the order of a dict does not fit its keys")
+    return tree_keys.Keys.of(keys, order)
+
+
 def _encode_node(node: Node) -> Json:
     kind = node.kind.name.lower()
     if node.kind in _CLASSES:
-        return {"kind": kind, "class": _name(node.cls), "keys": list(node.keys)}
+        stored = {"kind": kind, "class": _name(node.cls), "keys": list(node.keys)}
+        return stored | _encode_attributes(node)
     if node.kind in _DICTS:
+        order = {"order": list(node.keys.order)} if getattr(node.keys, "order", ()) else {}
         try:
-            return {"kind": kind, "keys": plain.encode(node.keys)}
+            return {"kind": kind, "keys": plain.encode(tuple(node.keys)), **order}
         except plain.NotPlainError as error:
             raise TypeMismatchError(
                 f"export: expected dict keys that are strings, numbers or tuples, got "
@@ -118,6 +147,7 @@ class Decoder:
             kind, keys = Kind.DICT, tuple(key for key, child in zip(keys or (), children) if child)
         elif not all(children):
             raise ValueError("a static value stands outside a dataclass")
+        keys = keys if keys is None else _decode_keys(stored, keys, cls)
         root = Node(kind, sum(map(bool, children)), _DICTS.get(kind, cls), keys)
         return [root, *(node for child in children for node in child)]
 
@@ -162,14 +192,22 @@ def in_key_order(structure: Structure) -> tuple[Structure, list[int]]:
     return sorted_structure, order
 
 
-def statics(stored: Sequence[Json]) -> dict[tuple[Any, ...], str]:
-    """The text of each static value, by the keys that lead to it."""
+def statics(
+    stored: Sequence[Json], traced: Container[tuple[Any, ...]] | None = None
+) -> dict[tuple[Any, ...], str]:
+    """The text of each static value, by the keys that lead to it.
+
+    An object's attributes count as one. Given another tree's result, they do only if that has them.
+    """
     found: dict[tuple[Any, ...], str] = {}
     pending: list[tuple[Any, ...]] = [()]
     for node in stored:
         path = pending.pop()
         if node["kind"] == "static":
             found[path] = json.dumps(node["value"])
+        own = (*path, "__dict__")
+        if "attributes" in node if traced is None else own in traced:
+            found[own] = str(plain.decode(node.get("attributes", {"dict": []})))
         steps = plain.decode(node["keys"]) if "keys" in node else range(node.get("size", 0))
         pending += [(*path, step) for step in reversed(steps)]
     return found

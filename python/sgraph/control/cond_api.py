@@ -9,6 +9,7 @@ from sgraph.control.type_unification import agree, check_takes, conform, scalar
 from sgraph.core import dtypes, tree
 from sgraph.core.dtypes import Kind
 from sgraph.core.errors import ArgumentError, OutOfRangeError
+from sgraph.core.kept_checks import keeping_checks
 from sgraph.core.trace import (
     argument_names,
     close_together,
@@ -53,9 +54,10 @@ def _branch(
     types = agree(name, "the result", "result", sides)
     graphs, captures = close_together([(body, conform(body.outputs, types)) for body in bodies])
     results = choose(index, graphs, [*captures, *map(widen, leaves)])
-    return tree.unflatten(
+    result = tree.unflatten(
         bodies[0].signature.out_tree, rewrap(results, [weak for _, weak in types])
     )
+    return keeping_checks(result, bodies[0].start, name)
 
 
 def cond(

@@ -13,6 +13,7 @@ from sgraph.control.predication import PREDICATE
 from sgraph.core import tree
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.graph import Graph
+from sgraph.core.kept_checks import keeping_checks
 from sgraph.core.primitive import after_p
 from sgraph.core.trace import (
     Body,
@@ -188,7 +189,7 @@ class _Custom:
         rule = Rule(self.__name__, None)
         if len(own) < _MAX_NESTED_SIGNATURES:
             rule = self._rule(call, operands, functools.partial(self._jvp, call, statics, merged))
-        return side.build(call.apply(rule, operands))
+        return keeping_checks(side.build(call.apply(rule, operands)), body.start, self.__name__)
 
     def _rule(self, call: _Call, operands: Sequence[Tracer], jvp: Function) -> Rule:
         """Traces the rule, and adds what it captures to the call's consts."""

@@ -15,6 +15,7 @@ from sgraph.core.call import replay
 from sgraph.core.dtypes import Kind
 from sgraph.core.errors import ArgumentError, ShapeError, TypeMismatchError
 from sgraph.core.graph import Graph
+from sgraph.core.kept_checks import keeping_checks
 from sgraph.core.location import user_location
 from sgraph.core.trace import (
     Body,
@@ -78,6 +79,7 @@ def _trace_step(
         )
         if all(widen(x).type is type and x.weak == weak for x, (type, weak) in zip(carry, types)):
             return body, carry, conform(following, types)
+        body.discard()
         carry = rewrap(conform(carry, types), [weak for _, weak in types])
 
 
@@ -120,8 +122,9 @@ def _scan(
     (graph,), consts = close_together([(body, following + rows)])
     loop = Loop(graph, len(consts), len(carry), count, bool(reverse))
     final, ys = loop.bind(all_steps(count), consts, list(map(widen, carry)), arrays)
-    result: tuple[Any, Any] = tree.unflatten(body.signature.out_tree, _like(carry, final) + ys)
-    return result
+    result = tree.unflatten(body.signature.out_tree, _like(carry, final) + ys)
+    last, stacked = keeping_checks(result, body.start, name)
+    return last, stacked
 
 
 def scan(
@@ -234,7 +237,8 @@ def _while(
         final = _bounded_while(
             name, cond_graph, body_graph, consts, initial, _count(max_steps, "max_steps")
         )
-    return tree.unflatten(structure, _like(carry, final))
+    result = tree.unflatten(tree.children(body.signature.out_tree)[0], _like(carry, final))
+    return keeping_checks(result, body.start, name)
 
 
 def while_loop(

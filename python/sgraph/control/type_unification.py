@@ -44,6 +44,11 @@ def agree(
                 "wrong "
                 f"{source}: {tree.difference(structure, other, root)}"
             )
+        if change := tree.changed_attribute(structure, other, root):
+            raise TypeMismatchError(
+                f"{name}: {change[0]} is {change[1]} {first} but {change[2]} {source}. An "
+                "attribute that is no field cannot change at run time: declare it as a field."
+            )
     columns = list(zip(*[leaves for _, _, leaves in sides]))
     types = list(map(common_type, columns))
     wrong = [

@@ -8,9 +8,10 @@ from sgraph.core import registry, tree
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.graph import Equation, Graph, Signature, all_graphs, subgraphs
 from sgraph.core.int_range_checks import check_literals
+from sgraph.core.kept_checks import keeping_checks
 from sgraph.core.primitive import builtin
 from sgraph.core.trace import trace_flat
-from sgraph.core.tracer import Tracer, operations
+from sgraph.core.tracer import Tracer, next_serial, operations
 from sgraph.core.types import TensorType
 from sgraph.core.values import fit, tie
 
@@ -105,6 +106,11 @@ def flatten_arguments(
     if structure != signature.in_tree:
         problem = tree.difference(signature.in_tree, structure, names)
         raise TypeMismatchError(f"{name} was traced for another structure of arguments; {problem}")
+    if change := tree.changed_attribute(signature.in_tree, structure, names):
+        raise TypeMismatchError(
+            "{} was traced while {} was {}, but it is {}. ".format(name, *change)
+            + "An attribute that is no field is fixed in a graph: trace it again for this value."
+        )
     return leaves
 
 
@@ -121,9 +127,9 @@ def graph_operands(graph: Graph, args: Sequence[Any], kwargs: Mapping[str, Any])
 
 
 def _call_graph(graph: Graph, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
-    return tree.unflatten(
-        graph.signature.out_tree, call(graph, graph_operands(graph, args, kwargs))
-    )
+    operands, start = graph_operands(graph, args, kwargs), next_serial()
+    result = tree.unflatten(graph.signature.out_tree, call(graph, operands))
+    return keeping_checks(result, start, graph.name) if graph.effectful else result
 
 
 operations["call_graph"] = _call_graph

@@ -1,7 +1,10 @@
 """The arrays that a graph has captured."""
 
+import array as stdlib_array
+import numbers
 import weakref
 import zlib
+from collections.abc import Sequence
 from typing import Any
 
 import numpy
@@ -11,10 +14,14 @@ from sgraph.core import dtypes
 from sgraph.core.errors import ArgumentError, OutOfMemoryError, TypeMismatchError
 from sgraph.core.types import TensorType, tensor_type
 
+_ARRAY_PROTOCOLS = ("__array__", "__array_interface__", "__array_struct__", "__dlpack__")
 _BORROW_BYTES = 1 << 20
 _SHARED_COPY_BYTES = 4096
 # An array used in many places is copied once, as long as its contents stay the same.
 _copies: weakref.WeakValueDictionary[int, NDArray[Any]] = weakref.WeakValueDictionary()
+
+locked_arrays: weakref.WeakValueDictionary[int, NDArray[Any]] = weakref.WeakValueDictionary()
+"""By id, the arrays that jit has made read-only for a while. They can change again."""
 
 device_array_classes: set[type] = set()
 """The runtime adds Buffer. Such a class has `.type`, and `._capture()`, whose result keeps the
@@ -72,6 +79,16 @@ def is_array(value: Any) -> bool:
     return isinstance(value, numpy.ndarray | numpy.generic) or type(value) in device_array_classes
 
 
+def is_array_like(value: Any) -> bool:
+    """Whether NumPy would compare an array with `value` element by element."""
+    cls = type(value)
+    if issubclass(cls, str | bytes):
+        return False
+    return issubclass(cls, Sequence | stdlib_array.array | numbers.Number) or any(
+        hasattr(cls, name) or name in getattr(value, "__dict__", ()) for name in _ARRAY_PROTOCOLS
+    )
+
+
 def array_type(array: Any) -> TensorType:
     """The type of a value for which `is_array` holds."""
     if type(array) in device_array_classes:
@@ -101,7 +118,8 @@ def _read_only_owner(array: Any) -> Any:
             if not array.readonly:
                 return None
             array = array.obj
-        elif array.flags.writeable:  # Even over `bytes`, as `pickle` makes it.
+        # It may be writable even over `bytes`, as `pickle` makes it.
+        elif array.flags.writeable or id(array) in locked_arrays:
             return None
         elif array.flags.owndata:
             break

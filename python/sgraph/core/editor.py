@@ -34,6 +34,8 @@ class Site(Tracer):
     """Its number; -1 if it has multiple results."""
 
     def __getattr__(self, name: str) -> Any:
+        if name == "claims":
+            return None
         if name != "operands":
             raise AttributeError(name)
         # Made on first use, or one site would bring the whole graph with it.

@@ -69,13 +69,16 @@ def freeze(
     nodes: Iterable[Node],
     outputs: Sequence[Tracer],
     signature: Signature | None = None,
+    numbers: dict[Node, int] | None = None,
 ) -> Graph:
     """The graph that runs `nodes` in order.
 
     Any other node that they use must be an input, or be free. A free node may have been made at
     any time, so it goes just before its first use: the same function always gives the same graph.
+    An empty dict for `numbers` gets each node's number.
     """
-    numbers: dict[Node, int] = {value: index for index, value in enumerate(inputs)}
+    numbers = {} if numbers is None else numbers
+    numbers.update(zip(inputs, range(len(inputs))))
     types = [value.type for value in inputs]
     equations: list[Equation] = []
 
@@ -106,4 +109,6 @@ def freeze(
             raise leaked(node)
         else:
             numbers[node] = numbers[node.operands[0]] + node.params.get("index", 0)
+            if "claim" in node.params:
+                node.params["claim"].is_used = True
     return Graph(name, types, len(inputs), equations, [numbers[x] for x in outputs], signature)

@@ -8,10 +8,15 @@ import ast
 import functools
 import importlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
+from sgraph.core.errors import Error
 from sgraph.core.graph_builder import PausedCollector
+
+
+class _AbsentError(Error, AttributeError):
+    """A name that is left out on purpose."""
 
 
 @functools.cache
@@ -28,11 +33,18 @@ def _origins(package: str) -> dict[str, tuple[str, str]]:
     }
 
 
-def exports(package: str) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
-    """The `__getattr__` and the `__dir__` of `package`."""
+def exports(
+    package: str, absent: Mapping[str, str] | None = None
+) -> tuple[Callable[[str], Any], Callable[[], list[str]]]:
+    """The `__getattr__` and the `__dir__` of `package`.
+
+    `absent` has, for a name that users may expect, why it is not there.
+    """
     namespace = vars(sys.modules[package])
 
     def get(name: str) -> Any:
+        if absent and name in absent:
+            raise _AbsentError(f"{package} has no {name}: {absent[name]}")
         if name not in _origins(package):
             raise AttributeError(
                 f"module {package!r} has no attribute {name!r}", name=name, obj=sys.modules[package]

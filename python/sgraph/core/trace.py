@@ -6,13 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from sgraph.core import tree
+from sgraph.core.claims import check_claims, mark_used
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.graph import Graph, Signature
 from sgraph.core.graph_builder import PausedCollector, collect, freeze, leaked
 from sgraph.core.int_range_checks import check_literals
 from sgraph.core.location import user_location
 from sgraph.core.primitive import input_p
-from sgraph.core.tracer import INPUT, Params, Tracer, next_serial
+from sgraph.core.tracer import INPUT, Node, Params, Tracer, next_serial
 from sgraph.core.types import TensorType, TypeFamily
 from sgraph.core.values import as_tracer, settle, type_of, weaken, widen
 
@@ -92,6 +93,15 @@ def positional_limit(function: Any) -> int:
     return 1 << 16 if takes_more else len(names)
 
 
+def takes_any_keyword(function: Any) -> bool:
+    """Whether `function` may have `**kwargs`."""
+    try:
+        parameters = inspect.signature(function, follow_wrapped=False).parameters.values()
+    except (TypeError, ValueError):
+        return True
+    return any(p.kind is p.VAR_KEYWORD for p in parameters)
+
+
 def argument_names(function: Any, count: int) -> tuple[str, ...]:
     """What `function` calls its first `count` positional arguments."""
     names, _ = _parameters(function)
@@ -107,6 +117,25 @@ class Body(NamedTuple):
     inputs: list[Tracer]
     outputs: list[Tracer]
     signature: Signature
+    end: int
+    """And those before this one."""
+
+    def freeze(
+        self,
+        inputs: Sequence[Tracer],
+        nodes: Sequence[Node],
+        outputs: Sequence[Tracer],
+        signature: Signature | None = None,
+    ) -> Graph:
+        """Raises if the function has dropped a result that it must use."""
+        used: dict[Node, int] = {}
+        graph = freeze(self.name, inputs, nodes, outputs, signature, used)
+        check_claims(self.inputs, used, outputs, range(self.start, self.end))
+        return graph
+
+    def discard(self) -> None:
+        """For a body that will be traced again, and has dropped nothing by that."""
+        mark_used(collect(self.outputs, None, self.start)[0])
 
 
 def close_together(
@@ -123,7 +152,7 @@ def close_together(
         captured = [*known, *(value for _, older in collected for value in older)]
         captures = list(dict.fromkeys(captured))
         graphs = [
-            freeze(body.name, [*captures, *body.inputs], nodes, outputs)
+            body.freeze([*captures, *body.inputs], nodes, outputs)
             for (body, outputs), (nodes, _) in zip(parts, collected)
         ]
     return graphs, captures
@@ -166,7 +195,8 @@ def run_body(
     outputs, out_tree = tree.flatten(result)
     if not all(isinstance(output, Tracer) for output in outputs):
         outputs = list(map(as_tracer, outputs, tree.paths(out_tree, f"the result of {name}")))
-    return Body(name, start, inputs, outputs, Signature(in_tree, out_tree, tuple(names), weak))
+    signature = Signature(in_tree, out_tree, tuple(names), weak)
+    return Body(name, start, inputs, outputs, signature, next_serial())
 
 
 def rewrap(values: Sequence[Tracer], weak: Sequence[bool]) -> list[Tracer]:
@@ -187,7 +217,7 @@ def seal(body: Body) -> Graph:
                 error.args = (f"{error.message} It comes from {origin.describe()}.",)
             raise error
         nodes = collect(outputs)[0]
-    return freeze(body.name, body.inputs, nodes, outputs, body.signature)
+    return body.freeze(body.inputs, nodes, outputs, body.signature)
 
 
 def trace(fn: Callable[..., Any], /, *args: Any) -> Graph:

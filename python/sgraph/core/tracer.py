@@ -47,7 +47,16 @@ NO_PARAMS = Params()
 class Node:
     """One application of a primitive. Serial numbers give program order."""
 
-    __slots__ = ("depends", "location", "operands", "params", "primitive", "serial", "type")
+    __slots__ = (
+        "claims",
+        "depends",
+        "location",
+        "operands",
+        "params",
+        "primitive",
+        "serial",
+        "type",
+    )
 
     def __init__(
         self,
@@ -65,6 +74,7 @@ class Node:
         self.depends = depends
         self.location = location
         self.serial = next_serial()
+        self.claims: list[Any] | None = None  # See claims.py. It is no part of the value.
 
 
 def _operator(name: str) -> Callable[[Tracer, Any], Tracer]:
@@ -81,6 +91,25 @@ def _method(name: str) -> Callable[..., Tracer]:
         return result
 
     method.__name__, method.__doc__ = name, f"As `{name}` in sgraph.numpy."
+    return method
+
+
+def _in_place(name: str, symbol: str) -> Callable[[Tracer, Any], Tracer]:
+    def method(self: Tracer, other: Any) -> Tracer:
+        result: Tracer = operations[name](self, other)
+        if self.primitive.name == "input" and self.shape and isinstance(result, Tracer):
+            result = operations["updated_argument"](self, result, symbol)
+        return result
+
+    return method
+
+
+def _immutable(name: str, instead: str) -> Callable[..., NoReturn]:
+    def method(self: Tracer, *args: Any, **kwargs: Any) -> NoReturn:
+        raise TracerError(
+            f"`{name}` works in place, but {self.describe()} is immutable. Write `x = {instead}`."
+        )
+
     return method
 
 
@@ -187,6 +216,19 @@ class Tracer(Node):
     __gt__, __ge__ = _operator("gt"), _operator("ge")
     __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
     __hash__ = Node.__hash__
+    __iadd__, __isub__ = _in_place("add", "+="), _in_place("sub", "-=")
+    __imul__, __itruediv__ = _in_place("mul", "*="), _in_place("truediv", "/=")
+    __ifloordiv__, __imod__ = _in_place("floordiv", "//="), _in_place("mod", "%=")
+    __ipow__, __imatmul__ = _in_place("pow", "**="), _in_place("matmul", "@=")
+    __iand__, __ior__ = _in_place("and", "&="), _in_place("or", "|=")
+    __ilshift__, __irshift__ = _in_place("lshift", "<<="), _in_place("rshift", ">>=")
+    __ixor__ = _in_place("xor", "^=")
+    sort, partition = (
+        _immutable("sort", "np.sort(x)"),
+        _immutable("partition", "np.partition(x, k)"),
+    )
+    fill, resize = _immutable("fill", "np.full_like(x, v)"), _immutable("resize", "np.resize(x, s)")
+    put = _immutable("put", "x.ravel().at[i].set(v).reshape(x.shape)")
 
     T, mT, real, imag = (property(_method(name)) for name in ("T", "mT", "real", "imag"))
     astype, conj, conjugate, copy = map(_method, ("astype", "conj", "conjugate", "copy"))

@@ -1,6 +1,5 @@
 """Trees of tuples, lists, dicts, namedtuples, dataclasses and None."""
 
-import builtins
 import collections
 import dataclasses
 import enum
@@ -8,7 +7,10 @@ import functools
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from sgraph.core import tree_keys
 from sgraph.core.errors import ArgumentError, TypeMismatchError
+from sgraph.core.static_values import Static as Static
+from sgraph.core.static_values import attributes_of, slot_names
 
 _STATIC_FIELD = "sgraph.static"
 _MAX_DEPTH = 200
@@ -21,46 +23,6 @@ def static(**field_options: Any) -> Any:
     """
     metadata = {**(field_options.pop("metadata", None) or {}), _STATIC_FIELD: True}
     return dataclasses.field(metadata=metadata, **field_options)
-
-
-def _exact_key(value: Any) -> Any:
-    """Tells apart values that are equal but trace differently: 1, 1.0 and True; 0.0 and -0.0."""
-    if isinstance(value, float | complex) or type(value).__module__ == "numpy":
-        hash(value)  # An array must not pass for its text.
-        return type(value), repr(value)
-    if isinstance(value, tuple):
-        return type(value), *builtins.map(_exact_key, value)
-    if dataclasses.is_dataclass(value) and type(value).__hash__ is not object.__hash__:
-        return value, *(
-            _exact_key(getattr(value, f.name))
-            for f in dataclasses.fields(value)
-            if f.compare and f.hash is not False
-        )
-    return type(value), value
-
-
-class Static:
-    """Wraps a value so that it flattens as structure. It unflattens unwrapped."""
-
-    __slots__ = ("key", "value")
-
-    def __init__(self, value: Any, name: str) -> None:
-        try:
-            # A traced or device value is hashable by identity, which is never what is meant.
-            hash([] if getattr(type(value), "_is_tensor", False) else value)
-            self.value, self.key = value, _exact_key(value)
-        except TypeError:
-            raise TypeMismatchError(
-                f"{name} is static, so expected a hashable value that is not an array, got "
-                f"{type(value).__name__}. Use a tuple or a frozen dataclass, or do not make it "
-                "static."
-            ) from None
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, Static) and bool(self.key == other.key)
-
-    def __hash__(self) -> int:
-        return hash(self.key)
 
 
 class Kind(enum.IntEnum):
@@ -91,24 +53,40 @@ class Node(NamedTuple):
             case Kind.LIST:
                 return list(children)
             case Kind.DICT | Kind.ORDERED_DICT:
-                return self.cls(zip(self.keys, children))
+                return tree_keys.build_dict(self.cls, self.keys, children)
             case Kind.NAMEDTUPLE:
-                return self.cls._make(children)
+                return tree_keys.with_attributes(self.cls._make(children), self.keys)
             case Kind.DATACLASS:
                 # Not through __init__, whose checks and conversions expect the user's values.
                 instance = object.__new__(self.cls)
                 for name, child in zip(self.keys, children):
                     object.__setattr__(instance, name, child)
-                return instance
+                return tree_keys.with_attributes(instance, self.keys)
         return self.keys.value if self.kind is Kind.STATIC else None
 
-    def children_of(self, value: Any) -> Sequence[Any] | None:
-        """The children of `value` if this node describes it, else None."""
+    def children_of(self, value: Any, exactly: bool) -> Sequence[Any] | None:
+        """The children of `value` if this node describes it, else None.
+
+        With `exactly`, all that `Structure.details` has counts; otherwise only attributes.
+        """
         try:
             node, children = _split(Static(value, "") if self.kind is Kind.STATIC else value)
         except TypeMismatchError:
             return None
-        return children if node == self else None
+        if node != self or self.changed_attribute(node):
+            return None
+        differs = exactly and tree_keys.details(node.keys) != tree_keys.details(self.keys)
+        return None if differs else children
+
+    def changed_attribute(self, other: "Node") -> tuple[str, str, str] | None:
+        """The name of an attribute that is no child and differs in `other`, and both values."""
+        mine, theirs = tree_keys.attributes(self.keys), tree_keys.attributes(other.keys)
+        if mine == theirs or mine is None or theirs is None or self.kind is Kind.DICT:
+            return None
+        both = dict(mine), dict(theirs)
+        name = min(name for name, _ in {*mine} ^ {*theirs})
+        was, now = (repr(side[name].value) if name in side else "unset" for side in both)
+        return name, was, now
 
     def step(self, index: int) -> str:
         """The piece of a path that leads to child `index`."""
@@ -144,27 +122,31 @@ def _fields(cls: Any) -> tuple[tuple[str, ...], frozenset[str]] | None:
     return tuple(field.name for field in fields), statics
 
 
+def _field_keys(value: Any, names: tuple[str, ...]) -> tuple[str, ...]:
+    has_other_slots = any(name not in names for name in slot_names(type(value)))
+    if not (found := attributes_of(value, names)) and not has_other_slots:
+        return names
+    keys = tree_keys.Keys.of(names, attributes=found)
+    keys.is_plain = False
+    return keys
+
+
 def _split(value: Any) -> tuple[Node, Sequence[Any]]:
     cls: Any = type(value)
     if cls is tuple or cls is list:
         return Node(Kind.TUPLE if cls is tuple else Kind.LIST, len(value)), value
     if value is None:
         return _NONE, ()
-    if cls is collections.OrderedDict:
-        return Node(Kind.ORDERED_DICT, len(value), cls, tuple(value)), list(value.values())
     if isinstance(value, dict):
-        try:
-            keys = tuple(sorted(value))
-        except TypeError:
-            message = (
-                f"expected dict keys that can be sorted, got {list(value)}. Use keys of one type."
-            )
-            raise TypeMismatchError(message) from None
-        return Node(Kind.DICT, len(keys), dict, keys), [value[key] for key in keys]
+        keys = tree_keys.dict_keys(value)
+        items = [dict.__getitem__(value, key) for key in keys]
+        if cls is collections.OrderedDict:
+            return Node(Kind.ORDERED_DICT, len(keys), cls, keys), items
+        return Node(Kind.DICT, len(keys), dict, keys), items
     if cls is Static:
         return Node(Kind.STATIC, keys=value), ()
     if isinstance(value, tuple) and hasattr(cls, "_make"):
-        return Node(Kind.NAMEDTUPLE, len(value), cls, cls._fields), value
+        return Node(Kind.NAMEDTUPLE, len(value), cls, _field_keys(value, cls._fields)), value
     if (fields := _fields(cls)) is None:
         return _LEAF, ()
     names, statics = fields
@@ -176,11 +158,14 @@ def _split(value: Any) -> tuple[Node, Sequence[Any]]:
         children = [
             Static(c, f"{cls.__name__}.{n}") if n in statics else c for n, c in zip(names, children)
         ]
-    return Node(Kind.DATACLASS, len(names), cls, names), children
+    return Node(Kind.DATACLASS, len(names), cls, _field_keys(value, names)), children
 
 
 class Structure:
-    """A tree without its leaves. Hashable and comparable."""
+    """A tree without its leaves. Hashable and comparable.
+
+    It keeps the order of dicts and the attributes that are no fields, but equality ignores both.
+    """
 
     __slots__ = ("nodes", "num_leaves")
 
@@ -194,12 +179,20 @@ class Structure:
     def __hash__(self) -> int:
         return hash(self.nodes)
 
+    def details(self) -> tuple[Any, ...]:
+        """Tells equal structures apart if a function could, as by the order of a dict."""
+        return tuple(
+            (index, tree_keys.details(node.keys))
+            for index, node in enumerate(self.nodes)
+            if type(node.keys) is tree_keys.Keys
+        )
+
     def __repr__(self) -> str:
         return f"Structure({unflatten(self, [...] * self.num_leaves)})".replace("Ellipsis", "*")
 
 
 def flatten(tree: Any, is_leaf: Callable[[Any], bool] | None = None) -> tuple[list[Any], Structure]:
-    """The leaves of `tree` and its structure. Dicts flatten in sorted key order."""
+    """The leaves of `tree` and its structure. A dict's leaves come in sorted key order."""
     found: list[Any] = []
     nodes: list[Node] = []
     pending = [iter((tree,))]
@@ -293,6 +286,16 @@ def difference(expected: Structure, actual: Structure, root: str | Sequence[str]
     """The same, as text."""
     path, want, got = first_difference(expected, actual, root)
     return f"{path}: expected {want.describe()}, got {got.describe()}"
+
+
+def changed_attribute(
+    a: Structure, b: Structure, root: str | Sequence[str]
+) -> tuple[str, str, str] | None:
+    """The path of an attribute that is no field and differs in equal structures, and its values."""
+    for index, (x, y) in enumerate(zip(a.nodes, b.nodes)):
+        if x.keys is not y.keys and (change := x.changed_attribute(y)):
+            return f"{list(_walk(a, root))[index][0]}.{change[0]}", *change[1:]
+    return None
 
 
 def children(structure: Structure) -> list[Structure]:

@@ -3,7 +3,9 @@
 from typing import Any
 
 from sgraph.core import dtypes
+from sgraph.core.claims import Claim, claimed
 from sgraph.core.errors import TypeMismatchError
+from sgraph.core.kept_checks import UserMessage
 from sgraph.core.location import user_location
 from sgraph.debug.effect_results import EffectResults
 from sgraph.ops.operands import ArrayLike, operand
@@ -14,7 +16,7 @@ def check(x: Any, predicate: ArrayLike, message: str) -> Any:
     """Returns the tree `x`, and fails at run time if any element of `predicate` is false.
 
     The computation still runs to its end; reading any of its results then raises `sg.CheckError`.
-    Use what this returns, or the check is no part of the graph.
+    The function must use what this returns; otherwise tracing it raises.
     """
     if not isinstance(message, str):
         raise TypeMismatchError(f"debug.check: expected a str for the message, got {message!r}")
@@ -24,4 +26,9 @@ def check(x: Any, predicate: ArrayLike, message: str) -> Any:
             f"debug.check: expected a bool predicate, got {holds.type}. Compare it, as in `x > 0`."
         )
     results = EffectResults.of(x, "debug.check")
-    return results.build(primitive.check(results.values, holds, message, user_location()))
+    values = primitive.check(results.values, holds, UserMessage(message), user_location())
+    claim = Claim(
+        "nothing that the function returns depends on the result of this debug.check, so the check "
+        "would never run. Write x = debug.check(x, ...), for an x that the result is made from."
+    )
+    return results.build(claimed(values, claim, results.values[0]))

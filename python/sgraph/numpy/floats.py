@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable
 
 from sgraph.core import dtypes
+from sgraph.core.claims import Overwrite, claimed
 from sgraph.core.dtypes import KINDS, Kind
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, settle, widen
@@ -92,6 +93,13 @@ def nan_to_num(
     """Replaces NaN and the infinities; by default, with 0 and the dtype's finite extremes."""
     if x.dtype not in dtypes.INEXACT:
         return x
+    if not copy:
+        result = nan_to_num(x, True, nan, posinf, neginf)
+        problem = (
+            "nan_to_num cannot change its argument, since arrays are immutable. Leave out "
+            "copy=False, and write x = np.nan_to_num(x)."
+        )
+        return claimed([result], Overwrite(problem, x, even_if_used=True), x)[0]
     if x.dtype.kind == "c":
         parts = [nan_to_num(part, copy, nan, posinf, neginf) for part in (ops.real(x), ops.imag(x))]
         return ops.complex(*parts)

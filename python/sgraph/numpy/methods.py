@@ -7,13 +7,14 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from sgraph.core.constant import is_array
-from sgraph.core.errors import ArgumentError
+from sgraph.core.claims import Overwrite, claimed
+from sgraph.core.constant import is_array, is_array_like
+from sgraph.core.errors import ArgumentError, TracerError
 from sgraph.core.tracer import Tracer, operations
 
 Function = Callable[..., Any]
 
-_OPERANDS = (Tracer, int, float, complex, list, tuple)
+_OPERANDS = (Tracer, int, float, complex, list, tuple, range)
 _OPERATORS = {
     "add": "add",
     "sub": "subtract",
@@ -73,9 +74,9 @@ def _define_operator(name: str, source: str) -> None:
         """Whether `other` is no array but knows what to do with one."""
         if is_array(other):
             return False
-        return name in ("eq", "ne") or (
-            hasattr(other, f"__r{name}__") and not isinstance(other, str)
-        )
+        if name in ("eq", "ne"):
+            return not is_array_like(other)  # Python would fall back on identity.
+        return hasattr(other, f"__r{name}__") and not isinstance(other, str)
 
     def forward(function: Function) -> Function:
         return lambda x, other: (
@@ -99,11 +100,20 @@ def _without_out(function: Function) -> Function:
     """`numpy.sum(x)` calls `x.sum(out=None)`; that gives a tracer like any other."""
 
     def method(x: Tracer, /, *args: Any, **options: Any) -> Any:
-        if options.get("out") is None:
-            options.pop("out", None)
+        if options.pop("out", None) is not None:
+            raise TracerError("arrays are immutable, so there is no `out`. Use the result.")
         return function(x, *args, **options)
 
     return method
+
+
+def _updated_argument(old: Tracer, new: Tracer, symbol: str) -> Tracer:
+    """The result of `old += ...`, with which NumPy would change the caller's array."""
+    problem = (
+        f"`{symbol}` gives a new array, which is not used, and leaves {old.params['name']} as it "
+        "is. Arrays are immutable: keep the new one, and return it."
+    )
+    return claimed([new], Overwrite(problem, old, even_if_used=False), old)[0]
 
 
 def _load_getitem() -> Function:
@@ -145,4 +155,4 @@ for _name in ("reshape", "transpose"):
     _from_numpy(_name, _name, _spreading)
 _define("getitem", _load_getitem)
 _define("at", _load_indexer)
-operations.update(to_device=_to_device, namespace=_namespace)
+operations.update(to_device=_to_device, namespace=_namespace, updated_argument=_updated_argument)

@@ -1,3 +1,6 @@
+import array
+import collections
+import fractions
 import operator
 
 import numpy
@@ -112,3 +115,20 @@ def test_the_array_api_entry_points():
     assert x.to_device(x.device) is x and (x.diagonal().shape, x.trace().shape) == ((2,), ())
     with pytest.raises(sg.ArgumentError, match="2025.12"):
         x.__array_namespace__(api_version="2030.12")
+
+
+class Column:
+    def __array__(self, dtype=None, copy=None):
+        return numpy.arange(3)
+
+
+@pytest.mark.parametrize("compare", [operator.eq, operator.ne, operator.lt])
+def test_a_comparison_is_by_element_or_raises(compare):
+    x = numpy.int32([0, 5, 2])
+    found = run(lambda x: [compare(x, range(3)), compare([0, 1, 2], x)], x)
+    assert_close(found, [compare(x, range(3)), compare([0, 1, 2], x)])
+    others = [Column(), collections.deque(range(3)), memoryview(x), fractions.Fraction(5)]
+    for other in [*others, array.array("i", range(3))]:
+        for operands in (np.asarray(x), other), (other, np.asarray(x)):
+            with pytest.raises(sg.TypeMismatchError):
+                compare(*operands)

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 from sgraph.core import dtypes
+from sgraph.core.claims import Claim, claimed
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axis
-from sgraph.core.values import convert
+from sgraph.core.values import convert, widen
 from sgraph.numpy.indexing import getitem
 from sgraph.numpy.shapes import ravel
 from sgraph.numpy.updates import Indexed
@@ -121,7 +122,12 @@ def put_along_axis(
     result: Tracer = Indexed(x, _row_index(x, indices, axis, "put_along_axis")).set(
         values, mode=mode
     )
-    return result.reshape(whole.shape)
+    claim = Claim(
+        "the result of put_along_axis is not used. Arrays are immutable, so unlike NumPy's it "
+        "returns a new one: write x = np.put_along_axis(x, ...)."
+    )
+    updated = result.reshape(whole.shape)
+    return finish(claimed([widen(updated)], claim, widen(whole))[0], updated.weak)
 
 
 def choose(a: ArrayLike, choices: Sequence[ArrayLike], *, mode: str = "raise") -> Tracer:

@@ -7,7 +7,14 @@ import numpy
 from numpy.typing import NDArray
 
 from sgraph.core import dtypes
-from sgraph.core.constant import array_type, dense_copy, device_array_classes, is_array, is_frozen
+from sgraph.core.constant import (
+    array_type,
+    dense_copy,
+    device_array_classes,
+    is_array,
+    is_array_like,
+    is_frozen,
+)
 from sgraph.core.dtypes import DType
 from sgraph.core.errors import (
     ArgumentError,
@@ -28,6 +35,8 @@ _DLPACK_CPU = 1
 def _no_arithmetic(symbol: str) -> Callable[..., Any]:
     def method(self: "Buffer", other: Any = 0) -> Any:
         is_number = is_array(other) or isinstance(other, int | float | complex)
+        # For these two, Python would fall back on identity.
+        is_number = is_number or (symbol in ("==", "!=") and is_array_like(other))
         if symbol != "[]" and (isinstance(other, Tracer) or not is_number):
             return NotImplemented
         raise TypeMismatchError(

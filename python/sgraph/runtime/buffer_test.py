@@ -106,3 +106,16 @@ def test_only_frozen_memory_is_shared_and_donation_leaves_it_alone():
     assert shared._address() == source._address() and not view.flags.writeable
     assert sg.put(owner)._address() != owner.ctypes.data
     assert sg.jit(lambda x: x + 1, donate=0)(shared).numpy().min() == 2 and view.max() == 1
+
+
+def test_equality_with_anything_like_an_array_raises():
+    class Column:
+        def __array__(self, dtype=None, copy=None):
+            return numpy.arange(2)
+
+    buffer = sg.put(numpy.arange(2))
+    for other in [0, 1], (0, 1), range(2), Column():
+        for compare in operator.eq, operator.ne:
+            with pytest.raises(sg.TypeMismatchError, match="only holds data"):
+                compare(other, buffer)
+    assert buffer not in (None, "text")

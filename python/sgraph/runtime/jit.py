@@ -3,7 +3,6 @@
 import collections
 import contextlib
 import functools
-import threading
 import types
 from collections.abc import Callable, Sequence
 from typing import Any, overload
@@ -13,6 +12,7 @@ from sgraph.core.call import call, replay
 from sgraph.core.constant import is_array
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.graph import Graph
+from sgraph.core.kept_checks import keeping_checks
 from sgraph.core.trace import (
     Closure,
     argument_names,
@@ -23,8 +23,9 @@ from sgraph.core.trace import (
     positional_limit,
     rewrap,
     run_body,
+    takes_any_keyword,
 )
-from sgraph.core.tracer import INPUT, Tracer
+from sgraph.core.tracer import INPUT, Tracer, next_serial
 from sgraph.core.types import TensorType, as_integer, as_integers
 from sgraph.core.values import settle, type_of
 from sgraph.passes.target import Target, TargetLike, as_target
@@ -32,20 +33,14 @@ from sgraph.runtime import _pjrt
 from sgraph.runtime.buffer import Buffer
 from sgraph.runtime.client import Device, resolve_device
 from sgraph.runtime.executable import Executable, build
+from sgraph.runtime.lost_updates import check_no_lost_update
 from sgraph.runtime.native import check_not_forked
+from sgraph.runtime.reachable import take_snapshot
 from sgraph.runtime.recompiles import Arguments, History
+from sgraph.runtime.traces import Ignored, Trace, Traces
 
 # How many signatures C++ tries, newest first, before Python looks the call up.
 _RECENT_CALLS = 8
-
-
-class _Entry:
-    """What is known for one signature."""
-
-    def __init__(self) -> None:
-        self.lock = threading.RLock()
-        self.closure: Closure | None = None
-        self.executables: dict[Device, Executable] = {}
 
 
 def _standalone(closure: Closure) -> Graph:
@@ -81,13 +76,16 @@ class Jit(_pjrt.FastCallable):
         self._names = functools.cache(functools.partial(argument_names, fn))
         # By name, since an argument may also come as a keyword.
         names = self._names(max([-1, *static, *donate]) + 1)
+        # `**kwargs` is a dict, whose order the function can see.
+        self._takes_any_keyword = takes_any_keyword(fn)
         self._static, self._donated = ({names[i] for i in chosen} for chosen in (static, donate))
         # The one that was used longest ago comes first.
-        self._entries = collections.OrderedDict[Arguments, _Entry]()
+        self._traces = collections.OrderedDict[Arguments, Traces]()
+        self._ignored: Ignored = {}
         self._max_signatures = max_signatures
         self._history = History(self.__name__)
         self._calls = ()
-        self._keyword_calls: dict[tuple[str, ...], tuple[_pjrt.Call, ...]] = {}
+        self._keyword_calls: dict[tuple[str, ...], tuple[tuple[_pjrt.Call, _pjrt.Guards], ...]] = {}
 
     def explain(self) -> str:
         """How often this function has compiled, and what had changed each of the last times."""
@@ -100,7 +98,9 @@ class Jit(_pjrt.FastCallable):
         return f"<jit of {self.__name__}>"
 
     def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        keywords = tuple(sorted(kwargs))
+        keywords = tuple(kwargs)
+        if not self._takes_any_keyword:
+            keywords = tuple(sorted(keywords))
         if keywords:
             args += tuple([kwargs[keyword] for keyword in keywords])
             result = _pjrt.dispatch(self._keyword_calls.get(keywords, ()), args)
@@ -112,47 +112,62 @@ class Jit(_pjrt.FastCallable):
             for arg, name in zip(args, names)
         )
         leaves, structure = tree.flatten(args)
-        arguments = Arguments(
-            names, len(keywords), structure, self._types(leaves, structure, names)
-        )
+        leaf_types = self._types(leaves, structure, names)
+        arguments = Arguments(names, len(keywords), structure, leaf_types, structure.details())
         is_traced = _depends_on_input(leaves)
         if not is_traced:
             check_not_forked()  # A thread of the parent may have held the lock.
-        entry = self._entry(arguments)
-        with entry.lock:
-            closure = entry.closure or self._trace(args, names, keywords)
-            if not closure.captures:
-                entry.closure = closure
+        count = len(args) - len(keywords)
+        by_keyword = dict(zip(keywords, args[count:]))
+        traces = self._traces_for(arguments)
+        with traces.lock:
+            before = traces.guards()
+            trace = traces.get(
+                lambda: take_snapshot(self._fn, args[:count], by_keyword, structure, self._ignored),
+                lambda: self._trace(args, names, keywords),
+            )
+            closure = trace.closure
+            if stale := before - traces.guards():
+                self._forget(stale)
             # Collectives belong to an enclosing graph, unless the caller has brought data.
             is_traced = is_traced or (closure.graph.uses_mesh and not any(map(is_array, leaves)))
             if is_traced or _depends_on_input(closure.captures):
-                return closure.results(call(closure.graph, closure.operands(leaves)))
+                operands, start = closure.operands(leaves), next_serial()
+                result = closure.results(call(closure.graph, operands))
+                is_effectful = closure.graph.effectful
+                return keeping_checks(result, start, self.__name__) if is_effectful else result
             device = resolve_device(next((x.device for x in leaves if isinstance(x, Buffer)), None))
-            executable = entry.executables.get(device)
+            executable = trace.executables.get(device)
             if executable is None:
-                self._history.record(arguments, self._cause(entry, closure, device))
+                self._history.record(arguments, self._cause(trace, device))
                 donated = [index for index, name in enumerate(names) if name in self._donated]
-                executable = build(
+                executable = trace.executables[device] = build(
                     _standalone(closure), [device], donate=donated, target=self._target
                 )
-            if not closure.captures:
-                entry.executables[device] = executable
-                self._remember(keywords, executable)
+            elif trace.cause:
+                self._history.record_trace(trace.cause)
+            trace.cause = None
+            if trace.is_reusable:
+                self._remember(keywords, executable, trace)
         return executable._run_leaves(leaves)
 
-    def _entry(self, arguments: Arguments) -> _Entry:
+    def _traces_for(self, arguments: Arguments) -> Traces:
         """Each step is atomic, so this takes no lock, which a fork could leave held."""
-        entry = self._entries.setdefault(arguments, _Entry())
+        traces = self._traces.get(arguments) or self._traces.setdefault(
+            arguments, Traces(self.__name__, self._ignored)
+        )
         with contextlib.suppress(KeyError):
-            self._entries.move_to_end(arguments)
-            while len(self._entries) > self._max_signatures:
-                self._entries.popitem(last=False)
-        return entry
+            self._traces.move_to_end(arguments)
+            while len(self._traces) > self._max_signatures:
+                self._traces.popitem(last=False)
+        return traces
 
-    def _cause(self, entry: _Entry, closure: Closure, device: Device) -> str | None:
-        if closure.captures:
-            return f"it captured {closure.captures[0].describe()}, so nothing is kept"
-        return f"the arguments are on another device, {device}" if entry.executables else None
+    def _cause(self, trace: Trace, device: Device) -> str | None:
+        if captures := trace.closure.captures:
+            return f"it captured {captures[0].describe()}, so nothing is kept"
+        return (
+            f"the arguments are on another device, {device}" if trace.executables else trace.cause
+        )
 
     def _types(
         self, leaves: Sequence[Any], structure: tree.Structure, names: Sequence[str]
@@ -170,19 +185,31 @@ class Jit(_pjrt.FastCallable):
 
     def _trace(self, args: Sequence[Any], names: Sequence[str], keywords: Sequence[str]) -> Closure:
         count = len(args) - len(keywords)
+        copies: list[Any] = []
 
         def with_keywords(*traced: Any) -> Any:
+            # What is static reaches the function as it is.
+            copies.extend(None if name in self._static else x for x, name in zip(traced, names))
             return self._fn(*traced[:count], **dict(zip(keywords, traced[count:])))
 
-        return Closure.of(run_body(with_keywords, args, self.__name__, names))
+        body = run_body(with_keywords, args, self.__name__, names)
+        check_no_lost_update(body, copies)
+        return Closure.of(body)
 
-    def _remember(self, keywords: tuple[str, ...], executable: Executable) -> None:
+    def _forget(self, stale: set[_pjrt.Guards]) -> None:
+        """Lets go of the programs and the values of traces that have been dropped."""
+        self._calls = tuple(pair for pair in self._calls if pair[1] not in stale)
+        for keywords, calls in list(self._keyword_calls.items()):
+            self._keyword_calls[keywords] = tuple(pair for pair in calls if pair[1] not in stale)
+
+    def _remember(self, keywords: tuple[str, ...], executable: Executable, trace: Trace) -> None:
         # C++ would send host arrays to this executable's device; they belong on the default one.
         if executable.device != resolve_device(None):
             return
         known = self._keyword_calls.get(keywords, ()) if keywords else self._calls
-        others = [old for old in known if old not in executable._calls]
-        calls = (*executable._calls, *others)[: min(_RECENT_CALLS, self._max_signatures)]
+        newest = (executable._calls[0], trace.snapshot.guards)
+        others = [old for old in known if old != newest]
+        calls = (newest, *others)[: min(_RECENT_CALLS, self._max_signatures)]
         if not keywords:
             self._calls = calls
             return
@@ -218,8 +245,10 @@ def jit(
 ) -> Any:
     """Makes `fn` trace, compile and run itself, once for each signature. Also a decorator.
 
-    A signature is the arguments' trees and types, and the values of the static ones. The
-    function runs on the device of its Buffer arguments. If an argument or a captured value
+    A signature is the arguments' trees and types, and the values of the static ones. `fn` is also
+    traced again when a variable, an attribute or an array that it reads has changed.
+
+    The function runs on the device of its Buffer arguments. If an argument or a captured value
     depends on an enclosing trace's inputs, it adds a `call` to that trace instead.
 
     Args:

@@ -3,7 +3,7 @@
 import collections
 import warnings
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from sgraph.core import tree
 from sgraph.core.location import user_location
@@ -27,6 +27,8 @@ class Arguments(NamedTuple):
     structure: tree.Structure
     types: tuple[tuple[TensorType, bool], ...]
     """Each leaf's type, and whether it is a Python number."""
+    details: tuple[Any, ...] = ()
+    """Those of the structure."""
 
 
 def _shown(type: TensorType, is_number: bool) -> str:
@@ -42,6 +44,10 @@ def _differences(old: Arguments, new: Arguments) -> list[str]:
     if old.structure != new.structure:
         path, was, now = tree.first_difference(old.structure, new.structure, new.names)
         return [f"{path} was {was.describe()}, now {now.describe()}"]
+    if change := tree.changed_attribute(old.structure, new.structure, new.names):
+        return ["{} was {}, now {}".format(*change)]
+    if old.details != new.details:
+        return ["a dict has another order, another class or keys of other types"]
     return [
         f"{path} was {_shown(*was)}, now {_shown(*now)}"
         for path, was, now in zip(tree.paths(new.structure, new.names), old.types, new.types)
@@ -61,6 +67,7 @@ class History:
         self._name = name
         self._count = 0
         self._next_warning = _FIRST_WARNING
+        self._traces = 0
         self._last: Arguments | None = None
         self._lines = collections.deque[str](maxlen=_REMEMBERED)
 
@@ -83,6 +90,18 @@ class History:
             RecompileWarning,
             *(location[:2] if location else ("<unknown>", 0)),
         )
+
+    def record_trace(self, cause: str) -> None:
+        """For a trace that gave a graph that was compiled already."""
+        self._traces += 1
+        if self._traces == _FIRST_WARNING * 8:
+            location = user_location(past_interpreters=True)
+            warnings.warn_explicit(
+                f"{self._name} has been traced again {self._traces} times, only to give a graph "
+                f"that it had; this time, {cause}. Pass a value that changes as an argument.",
+                RecompileWarning,
+                *(location[:2] if location else ("<unknown>", 0)),
+            )
 
     def text(self) -> str:
         times = "once" if self._count == 1 else f"{self._count} times"

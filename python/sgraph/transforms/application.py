@@ -14,6 +14,7 @@ from sgraph.core.call import graph_operands
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.graph import Graph
 from sgraph.core.graph_builder import PausedCollector
+from sgraph.core.kept_checks import keeping_checks
 from sgraph.core.trace import (
     Closure,
     argument_names,
@@ -24,7 +25,7 @@ from sgraph.core.trace import (
     run_body,
     seal,
 )
-from sgraph.core.tracer import Tracer
+from sgraph.core.tracer import Tracer, next_serial
 from sgraph.core.types import TensorType, as_integers
 from sgraph.core.values import as_tracer, convert, fit, type_of, weaken
 from sgraph.primitives.derivatives import Tangent, instantiate
@@ -194,7 +195,8 @@ def transformed(
 
     def paused(*args: Any, **kwargs: Any) -> Any:
         with PausedCollector():
-            return function(*args, **kwargs)
+            start = next_serial()
+            return keeping_checks(function(*args, **kwargs), start, name)
 
     functools.update_wrapper(paused, function if transform in ("jvp", "vjp") else fn, updated=())
     paused.__name__ = paused.__qualname__ = name
