@@ -40,11 +40,15 @@ def on_leaves(name: str, x: Any, axis: AxisLike, function: Callable[[Tracer, Axe
 def _sum(primitive: Primitive, x: Tracer, axes: Axes, **params: int) -> Tracer:
     add_up = functools.partial(primitive, axes=axes, **params)
     terms = convert(x, dtypes.lift(x.dtype, dtypes.Kind.INT))
-    return checked_sum(primitive.name, add_up, count(axes), terms)
+    wrapping = "To wrap around, gather the terms, and add them with np.sum(x, dtype=x.dtype)."
+    return checked_sum(primitive.name, add_up, count(axes), terms, wrapping=wrapping)
 
 
 def psum(x: Any, axis: AxisLike) -> Any:
-    """The sum of `x` over the replicas along `axis`, on each of them. Bools are counted."""
+    """The sum of `x` over the replicas along `axis`, on each of them.
+
+    Bools are counted. A sum of integers that does not fit their dtype is an error.
+    """
     return on_leaves("psum", x, axis, functools.partial(_sum, psum_p))
 
 

@@ -95,7 +95,7 @@ def full(
     value = (
         strong(fill_value, "full")
         if dtype is None
-        else conversions.as_dtype(fill_value, dtype, "full")
+        else values.settle(conversions.as_dtype(fill_value, dtype, "full"))
     )
     return broadcast_to(value, TensorType(value.dtype, shape).shape)
 

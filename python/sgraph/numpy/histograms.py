@@ -42,7 +42,7 @@ def _totals(bins: Tracer, weights: ArrayLike | None, length: int, name: str) -> 
         totals = zeros(tensor_type(terms.dtype, (length,)))
         return scatter(totals, terms, [bins], [0], combine="add")
 
-    return checked_sum(name, add_up, bins.size, terms)
+    return checked_sum(name, add_up, bins.size, terms, wrapping="To wrap around, use .at[].add.")
 
 
 def bincount(

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from sgraph.core import dtypes
 from sgraph.core.dtypes import KINDS, SCALAR_KINDS, DType, DTypeLike
 from sgraph.core.tracer import Tracer
-from sgraph.core.values import convert, is_literal, widen
+from sgraph.core.values import convert, is_literal, settle, weaken, widen
 from sgraph.ops.operands import ArrayLike, cast, is_named, operand, would_change
 from sgraph.primitives.bitwise import and_p, or_p
 from sgraph.primitives.complex_numbers import real_p
@@ -70,6 +70,9 @@ def as_dtype(value: ArrayLike, dtype: DTypeLike, name: str) -> Tracer:
     if dtype is not int and _has_huge_int(value):
         return cast(value, dtypes.WIDE[SCALAR_KINDS[dtype]], name)
     x = operand(value, name)
+    if x.weak and x.depends and dtype is not int and x.dtype in dtypes.INEXACT:
+        # A traced Python float has 64 bits, and keeps them by staying weak.
+        return weaken(convert(x, dtypes.WIDE[SCALAR_KINDS[dtype]]))
     return _without_narrowing(x, dtype_for(x, dtype), name)
 
 
@@ -94,4 +97,4 @@ def as_common_dtype(values: Sequence[ArrayLike], dtype: DTypeLike, name: str) ->
         widest = functools.reduce(dtypes.promote, [dtype_for(x, dtype) for x in items])
         if widest != dtypes.canonical(dtype):
             return [_without_narrowing(x, widest, name) for x in items]
-    return [as_dtype(value, dtype, name) for value in values]
+    return [settle(as_dtype(value, dtype, name)) for value in values]

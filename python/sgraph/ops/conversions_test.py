@@ -65,6 +65,10 @@ def test_a_value_that_32_bits_cannot_keep_is_an_error(x, target, message):
         run(lambda x: x.astype(target), x)
 
 
+def test_a_python_float_keeps_its_digits():
+    assert run(lambda t: t.astype(float) - 1.7e9, float(SECONDS)) == 1
+
+
 def test_evenly_spaced_samples_are_not_narrowed():
     got = run(
         lambda t: [np.linspace(t, t + 1, 2, dtype=d) for d in (int, float)], numpy.float64(2**40)

@@ -9,6 +9,7 @@ from tests import mpi_jobs
 # Each process checks one of the four programs against the same mesh within a process.
 PROGRAMS = """
 import itertools
+from sgraph.collectives.primitives import psum_p, reduce_scatter_p
 from sgraph.core import dtypes
 client = sg.distributed_client()
 rows, one, columns = sg.Axis("rows", 2), sg.Axis("one", 1), sg.Axis("columns", 2)
@@ -25,8 +26,13 @@ def sample(dtype, shape):
 def every(x, axis):
     size = 1 if axis is one else 4 if isinstance(axis, tuple) else 2
     extremes = [] if x.dtype.kind == "c" else [cc.pmax(x, axis), cc.pmin(x, axis)]
+    if x.dtype.kind in "iu":  # The public sums would widen them, and refuse to wrap.
+        axes = axis if isinstance(axis, tuple) else (axis,)
+        sums = [psum_p(x, axes=axes), reduce_scatter_p(x, axes=axes, dim=1)]
+    else:
+        sums = [cc.psum(x, axis), cc.reduce_scatter(x, axis, 1)]
     return [
-        *extremes, cc.psum(x, axis), cc.all_gather(x, axis, 1), cc.reduce_scatter(x, axis, 1),
+        *extremes, *sums, cc.all_gather(x, axis, 1),
         cc.all_to_all(x, axis, 1, 0), cc.permute(x, axis, [(i, i + 1) for i in range(size - 1)]),
     ]
 

@@ -133,7 +133,7 @@ def _root(limit: int, exponent: int) -> int:
     if exponent >= 64:
         return 1
     root = round(float(limit ** (1 / exponent)))
-    return root - (root**exponent > limit)
+    return root - 1 if root**exponent > limit else root
 
 
 def static_power(x: Tracer, exponent: int) -> Tracer:

@@ -34,7 +34,9 @@ def upper_half(x: Tracer) -> Tracer:
     return convert(shift(x, like(x, 32)), dtypes.I64)
 
 
-def checked_sum(name: str, add_up: Callable[..., Tracer], count: int, *terms: Tracer) -> Tracer:
+def checked_sum(
+    name: str, add_up: Callable[..., Tracer], count: int, *terms: Tracer, wrapping: str = WRAP_SUM
+) -> Tracer:
     """`add_up(*terms)`, each element of which is a sum of at most `count` elements of `terms`.
 
     The terms have one dtype, which is the result's. `add_up` must work at 64 bits too.
@@ -46,7 +48,7 @@ def checked_sum(name: str, add_up: Callable[..., Tracer], count: int, *terms: Tr
     ends = [count * end for x in terms for end in known_range(x)]
     if least <= min(ends) and max(ends) <= most:
         return add_up(*terms)
-    message = overflow_message(name, dtype, WRAP_SUM)
+    message = overflow_message(name, dtype, wrapping)
     wide = dtypes.U64 if dtype.kind == "u" else dtypes.I64
     widened = [convert(x, wide) for x in terms]
     total = add_up(*widened)

@@ -55,7 +55,7 @@ class SlogdetResult(NamedTuple):
 
 def _parity(order: Tracer) -> Tracer:
     """The sign of each permutation."""
-    inversions = triu(order[..., :, None] > order[..., None, :]).sum((-2, -1))
+    inversions = triu(order[..., :, None] > order[..., None, :]).sum((-2, -1), dtypes.I32)
     return 1 - 2 * (inversions & 1)
 
 

@@ -3,6 +3,7 @@ import pytest
 
 import sgraph as sg
 import sgraph.numpy as np
+from sgraph.primitives.exponential import pow_p
 
 DTYPES = ["int8", "uint8", "int16", "int32", "uint32", "int64", "uint64"]
 
@@ -26,7 +27,7 @@ def test_every_bit_of_the_exponent_counts(target):
 
 def test_a_negative_exponent_truncates():
     x, y = numpy.meshgrid(numpy.int32([1, -1, 2, -7]), numpy.int32([-1, -2, -65]))
-    numpy.testing.assert_array_equal(sg.jit(np.power)(x, y), numpy.trunc(x ** y.astype(float)))
+    numpy.testing.assert_array_equal(sg.jit(pow_p.bind)(x, y), numpy.trunc(x ** y.astype(float)))
 
 
 def test_the_plugin_has_the_fault():
