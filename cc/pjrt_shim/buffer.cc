@@ -105,10 +105,11 @@ Buffer Buffer::Share(std::shared_ptr<const BufferSpec> spec,
 }
 
 Buffer::Buffer(std::shared_ptr<const BufferSpec> spec, PJRT_Buffer* handle,
-               Event ready, CheckStatus::Ptr check_status) {
+               Event ready, CheckStatus::Ptr check_status)
+    : check_status_(std::move(check_status)) {
   Owned<PJRT_Buffer> owned(handle, spec->device.plugin());
   state_ = std::make_shared<State>(std::move(spec), std::move(owned),
-                                   std::move(ready), std::move(check_status));
+                                   std::move(ready));
 }
 
 void Buffer::CheckLive(const std::string& name) const {
@@ -127,7 +128,7 @@ void Buffer::Wait(const Poll& poll) const {
   CheckNotForked();
   CheckLive();
   state_->ready.Wait(poll);
-  if (state_->check_status) state_->check_status->Check(poll);
+  if (check_status_) check_status_->Check(poll);
 }
 
 std::shared_ptr<const void> Buffer::View(const Poll& poll) const {
@@ -192,6 +193,12 @@ Buffer Buffer::CopyTo(const Device& target, const Poll& poll) const {
   std::vector<std::byte> staging(type().bytes());
   ToHost(staging, poll);
   return FromHost(target, type(), staging);
+}
+
+Buffer Buffer::IgnoringChecks() const {
+  Buffer same = *this;
+  same.check_status_ = nullptr;
+  return same;
 }
 
 void Buffer::Delete() const {

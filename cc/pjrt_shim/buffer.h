@@ -71,6 +71,10 @@ class Buffer {
   // A copy on `device`, which may belong to another client.
   Buffer CopyTo(const Device& device, const Poll& poll = {}) const;
 
+  // The same memory, which can be read and used although a check on the way to
+  // it failed. Such a run gives back the state that it consumed.
+  Buffer IgnoringChecks() const;
+
   // Frees the memory once the computations that read it have ended.
   void Delete() const;
 
@@ -86,7 +90,6 @@ class Buffer {
         spec;  // First: the client outlives the handle.
     Owned<PJRT_Buffer> handle;
     Event ready;
-    CheckStatus::Ptr check_status;
     std::atomic<Fate> fate = Fate::kLive;
     std::atomic<int> donation_bans = 0;
     std::mutex view_mutex = {};  // PJRT's reference count is not thread-safe.
@@ -97,6 +100,7 @@ class Buffer {
   void Retire(Fate fate, const Event& consumer = {}) const;
 
   std::shared_ptr<State> state_;
+  CheckStatus::Ptr check_status_;
 };
 
 }  // namespace sgraph

@@ -65,6 +65,10 @@ Event::Event(const Plugin& plugin, PJRT_Event* event) {
 
 bool Event::IsReady() const { return !state_ || state_->ready; }
 
+bool Event::HasSucceeded() const {
+  return !state_ || (state_->ready && !state_->error);
+}
+
 void Event::Join(const Poll& poll) const {
   while (!IsReady()) {
     CheckNotForked();

@@ -28,6 +28,9 @@ class Event {
   // Whether the work has ended, well or not.
   bool IsReady() const;
 
+  // Whether it has ended well.
+  bool HasSucceeded() const;
+
   // Blocks until IsReady().
   void Join(const Poll& poll = {}) const;
 

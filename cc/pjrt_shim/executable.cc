@@ -11,6 +11,15 @@
 #include "cc/pjrt_shim/host_memory.h"
 
 namespace sgraph {
+namespace {
+
+uint32_t FailureNumber(const Buffer& status) {
+  uint32_t number = 0;
+  status.ToHost(std::as_writable_bytes(std::span(&number, 1)));
+  return number;
+}
+
+}  // namespace
 
 Executable::Executable(std::vector<Device> replicas, const Program& program,
                        const XlaFlags& flags)
@@ -41,9 +50,8 @@ Executable::Executable(std::vector<Device> replicas, const Program& program,
   const ModuleFacts& facts = module_.facts();
   if (LaunchGate::IsNeeded(module_, facts.has_loops || facts.waits))
     gate_.emplace(devices());
-  // Donation takes a lock, an effect may wait for anything, and XLA does not
-  // know what a foreign call costs.
-  is_tiny_ = !gate_ && !facts.has_loops && donated_.empty() && !failures_ &&
+  // Donation takes a lock, and XLA does not know what a foreign call costs.
+  is_tiny_ = !gate_ && !facts.has_loops && donated_.empty() &&
              facts.foreign_calls.empty() && LaunchGate::IsTiny(module_);
   if (device().client().is_cpu()) {
     MemoryStats memory = module_.Memory();
@@ -117,12 +125,11 @@ void Executable::CheckDonations(std::span<const Buffer> arguments) const {
   }
 }
 
-CheckStatus::Ptr Executable::InheritedStatus(
-    std::span<const Buffer> arguments) const {
-  CheckStatus::Ptr inherited;
+CheckStatus::Ptr Executable::InheritedStatus(std::span<const Buffer> arguments,
+                                             CheckStatus::Ptr inherited) {
   const CheckStatus* previous = nullptr;
   for (const Buffer& argument : arguments) {
-    const CheckStatus::Ptr& check_status = argument.state_->check_status;
+    const CheckStatus::Ptr& check_status = argument.check_status_;
     if (!check_status || check_status.get() == previous) continue;
     previous = check_status.get();
     inherited = CheckStatus::Merge(inherited, check_status);
@@ -167,7 +174,7 @@ std::vector<Buffer> Executable::Execute(std::span<const Buffer> arguments,
   std::ranges::transform(arguments, inputs.begin(), &Buffer::handle);
   Event done;
   Launch(inputs, outputs, {&done, 1});
-  return Finish(0, arguments, outputs, done);
+  return Finish(0, arguments, outputs, done, InheritedStatus(arguments));
 }
 
 std::vector<std::vector<Buffer>> Executable::ExecuteReplicas(
@@ -187,11 +194,15 @@ std::vector<std::vector<Buffer>> Executable::ExecuteReplicas(
   std::vector<PJRT_Buffer*> outputs(count * arguments.size());
   std::vector<Event> done(arguments.size());
   Launch(inputs, outputs, done);
+  // A collective takes what one replica was given to all of them.
+  CheckStatus::Ptr inherited;
+  for (const std::vector<Buffer>& list : arguments)
+    inherited = InheritedStatus(list, std::move(inherited));
   std::vector<std::vector<Buffer>> results;
   for (size_t replica = 0; replica < arguments.size(); ++replica) {
     results.push_back(Finish(replica, arguments[replica],
                              std::span(outputs).subspan(replica * count, count),
-                             done[replica]));
+                             done[replica], inherited));
   }
   return results;
 }
@@ -199,20 +210,23 @@ std::vector<std::vector<Buffer>> Executable::ExecuteReplicas(
 std::vector<Buffer> Executable::Finish(size_t replica,
                                        std::span<const Buffer> arguments,
                                        std::span<PJRT_Buffer*> outputs,
-                                       const Event& done) const {
+                                       const Event& done,
+                                       CheckStatus::Ptr check_status) const {
   const auto& specs = results_[replica];
-  CheckStatus::Ptr check_status = InheritedStatus(arguments);
   if (failures_) {
-    auto read = [status = Buffer(specs.back(), outputs.back(), done),
-                 failures = failures_]() -> std::optional<std::string> {
-      uint32_t number = 0;
-      status.ToHost(std::as_writable_bytes(std::span(&number, 1)));
-      if (number == 0) return std::nullopt;
-      return number <= failures->size() ? (*failures)[number - 1]
-                                        : "a check failed";
-    };
-    check_status = CheckStatus::Merge(check_status,
-                                      CheckStatus::Of(done, std::move(read)));
+    Buffer status(specs.back(), outputs.back(), done);
+    // A brief run has ended by now, and seldom leaves anything to remember.
+    if (!done.HasSucceeded() || FailureNumber(status)) {
+      auto read = [status,
+                   failures = failures_]() -> std::optional<std::string> {
+        const uint32_t number = FailureNumber(status);
+        if (number == 0) return std::nullopt;
+        return number <= failures->size() ? (*failures)[number - 1]
+                                          : "a check failed";
+      };
+      check_status = CheckStatus::Merge(check_status,
+                                        CheckStatus::Of(done, std::move(read)));
+    }
   }
   std::vector<Buffer> results;
   results.reserve(specs.size());

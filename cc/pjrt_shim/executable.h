@@ -86,9 +86,11 @@ class Executable {
               std::span<PJRT_Buffer*> outputs, std::span<Event> done) const;
   // Wraps a replica's outputs, and retires what it was donated.
   std::vector<Buffer> Finish(size_t replica, std::span<const Buffer> arguments,
-                             std::span<PJRT_Buffer*> outputs,
-                             const Event& done) const;
-  CheckStatus::Ptr InheritedStatus(std::span<const Buffer> arguments) const;
+                             std::span<PJRT_Buffer*> outputs, const Event& done,
+                             CheckStatus::Ptr inherited) const;
+  // `earlier`, and then the status of each argument.
+  static CheckStatus::Ptr InheritedStatus(std::span<const Buffer> arguments,
+                                          CheckStatus::Ptr earlier = nullptr);
 
   CompiledModule module_;
   std::vector<Parameter> parameters_;

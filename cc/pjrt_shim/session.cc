@@ -103,4 +103,12 @@ void Session::Set(Key input, const Argument& value, size_t replica) {
     state_[first + i][slot] = std::move(buffers[i]);
 }
 
+void Session::IgnoreChecks() {
+  CheckNotForked();
+  std::lock_guard lock(mutex_);
+  for (std::vector<Buffer>& replica : state_) {
+    for (Buffer& buffer : replica) buffer = buffer.IgnoringChecks();
+  }
+}
+
 }  // namespace sgraph

@@ -37,10 +37,15 @@ class Session {
   std::vector<Results> StepReplicas(
       const std::vector<std::vector<Argument>>& arguments);
 
-  // Both copy. After a failed step, Get throws its Error until all is Set.
-  // For all replicas, Get throws unless they hold the same bytes.
+  // Both copy. After a failed step, Get throws its Error until all is Set, or
+  // until IgnoreChecks. For all replicas, Get throws unless they hold the same
+  // bytes.
   Buffer Get(Key input, size_t replica = kAllReplicas) const;
   void Set(Key input, const Argument& value, size_t replica = kAllReplicas);
+
+  // Forgets the checks that have failed so far. A step that fails leaves the
+  // state as it was, so the session goes on without those steps.
+  void IgnoreChecks();
 
  private:
   size_t SlotOf(Key input) const;

@@ -43,6 +43,17 @@ TEST(Session, LosesNoStepToThreadsOrMistakes) {
   EXPECT_EQ(session.Step({kOnes, kZero}).Read<float>(0), (Floats{2, 11}));
 }
 
+TEST(Session, GoesOnOnceItIgnoresAFailedCheck) {
+  Session session(Load(1), {kOnes});
+  const Buffer failed = session.Step({kOnes, int64_t{13}})[1];
+  EXPECT_EQ(ToVector<int64_t>(failed.IgnoringChecks()).at(0), 13);
+  EXPECT_THROW(failed.Wait(), Error);
+  EXPECT_THROW(session.Get(0), Error);
+  session.IgnoreChecks();
+  EXPECT_EQ(ToVector<float>(session.Get(0)).size(), 2u);
+  EXPECT_EQ(session.Step({kOnes, kZero}).Read<int64_t>(1).at(0), 0);
+}
+
 TEST(Session, KeepsEachReplicasState) {
   Session session(Load(2), {kOnes});
   session.Set(0, Floats{100, 0}, 1);

@@ -77,7 +77,7 @@ if TYPE_CHECKING:
     from sgraph.distributed.client import distributed_client
     from sgraph.passes.pipeline import optimize
     from sgraph.passes.target import Target
-    from sgraph.runtime.buffer import Buffer
+    from sgraph.runtime.buffer import Buffer, ignore_checks
     from sgraph.runtime.client import Client, Device, default_client
     from sgraph.runtime.compile_api import compile, lower
     from sgraph.runtime.executable import Executable, MemoryStats
@@ -153,6 +153,7 @@ __all__ = [
     "i16",
     "i32",
     "i64",
+    "ignore_checks",
     "jacfwd",
     "jacrev",
     "jit",

@@ -99,6 +99,10 @@ void BindBuffer(nb::module_& module) {
       .def("_check_live", &Buffer::CheckLive)
       .def("_forbid_donation",
            [](const Buffer& self) { return Hold(self.ForbidDonation()); })
+      .def("_ignoring_checks",
+           [](nb::pointer_and_handle<Buffer> self) {
+             return WrapBuffer(self.h.type(), self.p->IgnoringChecks());
+           })
       .def("_dlpack_view", &DlpackView)
       .def("_memory",
            [](const Buffer& self) {

@@ -315,6 +315,14 @@ sgraph_error* sgraph_buffer_read(const sgraph_buffer* buffer,
 
 void sgraph_buffer_free(sgraph_buffer* buffer) { delete buffer; }
 
+sgraph_error* sgraph_buffer_ignore_checks(const sgraph_buffer* buffer,
+                                          sgraph_buffer** same) {
+  return Guard([&] {
+    sgraph_buffer*& made = Cleared(same, "same");
+    made = ToC(NotNull(buffer, "buffer")->buffer.IgnoringChecks());
+  });
+}
+
 sgraph_error* sgraph_session_create(const sgraph_model* model,
                                     const sgraph_argument* state,
                                     size_t num_state,
@@ -362,4 +370,8 @@ sgraph_error* sgraph_session_set(sgraph_session* session, const char* name,
         ->session.Set(NotNull(name, "name"), FromC(*NotNull(value, "value")),
                       replica);
   });
+}
+
+sgraph_error* sgraph_session_ignore_checks(sgraph_session* session) {
+  return Guard([&] { NotNull(session, "session")->session.IgnoreChecks(); });
 }

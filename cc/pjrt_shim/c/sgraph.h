@@ -156,6 +156,11 @@ SGRAPH_API sgraph_error* sgraph_buffer_read(const sgraph_buffer* buffer,
                                             size_t bytes);
 SGRAPH_API void sgraph_buffer_free(sgraph_buffer* buffer);
 
+/* A new handle to the same memory, which can be read and used although a check
+ * on the way to it failed. Such a run gives back the state that it consumed. */
+SGRAPH_API sgraph_error* sgraph_buffer_ignore_checks(
+    const sgraph_buffer* buffer, sgraph_buffer** same);
+
 /* Sessions keep the state, the inputs with an `updated_by`, on the devices. */
 
 /* `state` has an argument for each such input. Each replica gets a copy. */
@@ -182,6 +187,10 @@ SGRAPH_API sgraph_error* sgraph_session_get(const sgraph_session* session,
 SGRAPH_API sgraph_error* sgraph_session_set(sgraph_session* session,
                                             const char* name, size_t replica,
                                             const sgraph_argument* value);
+
+/* Forgets the checks that have failed so far. A step that fails leaves the
+ * state as it was, so the session goes on without those steps. */
+SGRAPH_API sgraph_error* sgraph_session_ignore_checks(sgraph_session* session);
 
 #ifdef __cplusplus
 }

@@ -68,6 +68,11 @@ class Buffer {
   const sgraph_buffer* handle() const { return handle_.get(); }
   const sgraph_type& type() const { return *sgraph_buffer_type(handle()); }
   void Wait() const { Check(sgraph_buffer_wait(handle())); }
+  Buffer IgnoringChecks() const {
+    sgraph_buffer* same;
+    Check(sgraph_buffer_ignore_checks(handle(), &same));
+    return Buffer(same);
+  }
 
  private:
   std::shared_ptr<sgraph_buffer> handle_;
@@ -257,6 +262,7 @@ class Session {
     const sgraph_argument& plain = value;
     Check(sgraph_session_set(handle_.get(), input.c_str(), replica, &plain));
   }
+  void IgnoreChecks() { Check(sgraph_session_ignore_checks(handle_.get())); }
 
  private:
   Model model_;

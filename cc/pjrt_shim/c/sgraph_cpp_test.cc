@@ -42,6 +42,16 @@ TEST(CppWrapper, DescribesRunsAndThrows) {
   }
 }
 
+TEST(CppWrapper, IgnoresAFailedCheck) {
+  Session session(Load(1), {kOnes});
+  const Buffer failed = session.Step({kOnes, int64_t{13}})[1];
+  EXPECT_EQ(ToVector<int64_t>(failed.IgnoringChecks()).at(0), 13);
+  EXPECT_THROW(failed.Wait(), Error);
+  EXPECT_THROW(session.Get("total"), Error);
+  session.IgnoreChecks();
+  EXPECT_EQ(session.Step({kOnes, kZero}).Read<int64_t>(1).at(0), 0);
+}
+
 TEST(CppWrapper, KeepsStateOnReplicas) {
   Session session(Load(2), {kOnes});
   session.Set("total", Floats{100, 0}, 1);

@@ -5,48 +5,26 @@ from typing import Any
 
 from sgraph.artifact import plain, tree_codec, writer
 from sgraph.artifact.plain import Json
+from sgraph.artifact.state_outputs import State, state_outputs
 from sgraph.core import dtypes, tree
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.files import PathLike, as_path
 from sgraph.core.graph import Graph
 from sgraph.core.verify import check_graph
 from sgraph.passes.target import Target, TargetLike, as_target
-from sgraph.runtime.arguments import Interface, donated_inputs
+from sgraph.runtime.arguments import Interface
 from sgraph.runtime.compile_api import as_flag, mesh_axes
 from sgraph.runtime.driver import printable
 from sgraph.runtime.mesh import Mesh
 from sgraph.transforms.application import leaf_ranges, positions
 
 
-def _updates(graph: Graph, donate: Sequence[int]) -> dict[int, int]:
-    """For each input that is state, the output that is its next value.
-
-    A donated argument is state if a part of the result has its tree and its types.
-    """
-    in_tree, out_tree, *_ = graph.signature
-    arguments, ranges = tree.children(in_tree), leaf_ranges(in_tree)
-    updates: dict[int, int] = {}
-    for position in sorted(donate):
-        nodes, inputs = arguments[position].nodes, ranges[position]
-        taken, first = set(updates.values()), 0
-        for start, node in enumerate(out_tree.nodes):
-            outputs = range(first, first + len(inputs))
-            if (
-                node == nodes[0]
-                and out_tree.nodes[start : start + len(nodes)] == nodes
-                and taken.isdisjoint(outputs)
-                and all(graph.in_types[i] is graph.out_types[o] for i, o in zip(inputs, outputs))
-            ):
-                updates |= zip(inputs, outputs)
-                break
-            first += node.kind is tree.Kind.LEAF
-    return updates
-
-
-def _describe(graph: Graph, donate: Sequence[int]) -> tuple[Json, Json, Json]:
+def _describe(graph: Graph, donate: Sequence[int], state: State | None) -> tuple[Json, Json, Json]:
     """The manifest's inputs and outputs, and the trees."""
     interface, signature = Interface.of(graph), graph.signature
-    donated, updates = donated_inputs(graph, donate), _updates(graph, donate)
+    ranges, kept = leaf_ranges(signature.in_tree), state_outputs(graph, donate, state)
+    donated = {index for position in (*donate, *kept) for index in ranges[position]}
+    updates = {i: o for position, part in kept.items() for i, o in zip(ranges[position], part)}
     inputs: list[dict[str, Any]] = []
     for index, (path, type, bounds) in enumerate(
         zip(signature.paths(), graph.in_types, interface.bounds())
@@ -89,6 +67,16 @@ def _named(graphs: Graph | Mapping[str, Graph]) -> Mapping[str, Graph]:
     return graphs
 
 
+def _by_entry(value: Any, graphs: Mapping[str, Graph], option: str, has_names: bool) -> Any:
+    if not has_names:
+        return dict.fromkeys(graphs, value)
+    if unknown := [name for name in value if name not in graphs]:
+        raise ArgumentError(
+            f"export: expected entries among {list(graphs)} in {option}, got {unknown}"
+        )
+    return value
+
+
 def _targets(target: TargetLike | Sequence[TargetLike] | None) -> list[Target]:
     given: Any = "cpu" if target is None else target
     targets = list(map(as_target, given if isinstance(given, list | tuple) else [given]))
@@ -103,6 +91,7 @@ def export(
     *,
     mesh: Mesh | None = None,
     donate: int | Sequence[int] | Mapping[str, int | Sequence[int]] = (),
+    state: State | Mapping[str, State] | None = None,
     deterministic: bool = False,
     target: TargetLike | Sequence[TargetLike] | None = None,
 ) -> None:
@@ -115,21 +104,22 @@ def export(
       path: the file.
       mesh: only its axes are stored.
       donate: for every entry, or a dict by entry. A donated argument whose tree and types come
-        again in the result is state, which a C++ host keeps on the device between steps.
+        once in the result is state, which a C++ host keeps on the device between steps.
+      state: which results are state; needed where several fit. `{0: 1}` says that `result[1]` is
+        the next value of argument 0, and donates that. A key, a field or a tuple of those can stand
+        for the 1. With one donated argument, `1` alone will do. It may be a dict by entry too.
       target: one or several to store a tuned module for; by default, the CPU. A portable module
         is always stored too.
     """
     graphs = _named(graph)
     as_path(path, "export")
     axes, deterministic = mesh_axes(mesh), as_flag(deterministic, "deterministic")
-    by_entry = donate if isinstance(donate, Mapping) else dict.fromkeys(graphs, donate)
-    if unknown := [name for name in by_entry if name not in graphs]:
-        raise ArgumentError(
-            f"export: expected entries among {list(graphs)} in donate, got {unknown}"
-        )
+    donations = _by_entry(donate, graphs, "donate", isinstance(donate, Mapping))
+    has_names = isinstance(state, Mapping) and any(isinstance(key, str) for key in state)
+    states = _by_entry(state, graphs, "state", has_names)
     targets, entries = _targets(target), []
     for name, each in graphs.items():
-        donated = positions(by_entry.get(name, ()), len(each.signature.names), "donate")
-        signature = _describe(each, donated)
+        donated = positions(donations.get(name, ()), len(each.signature.names), "donate")
+        signature = _describe(each, donated, states.get(name))
         entries.append(writer.Entry(name, each, axes, deterministic, *signature, targets))
     writer.write(path, entries)

@@ -6,7 +6,7 @@ from typing import Any
 
 from sgraph.artifact import tree_codec
 from sgraph.artifact.stored import Stored, StoredEntry
-from sgraph.artifact.writer import describe_target
+from sgraph.artifact.writer import describe_target, stored_donation
 from sgraph.core import tree
 from sgraph.core.call import flatten_arguments
 from sgraph.core.errors import ArgumentError, TypeMismatchError
@@ -65,7 +65,7 @@ def _compile(
     target: Target,
 ) -> Compiled:
     if (module := _stored_module(entry, devices[0].client, target)) is None:
-        donated = {i for i, input in enumerate(entry.manifest["inputs"]) if input["donated"]}
+        donated = stored_donation(entry.manifest["inputs"])
         deterministic |= entry.manifest["deterministic"]
         return compile_graph(
             entry.graph(), interface, devices, entry.axes, donated, flags, deterministic, target

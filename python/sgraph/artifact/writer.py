@@ -13,6 +13,7 @@ from sgraph.core.graph import Graph
 from sgraph.core.graph_builder import PausedCollector
 from sgraph.passes.target import PASS_VERSION, PORTABLE, Target
 from sgraph.runtime.driver import check_sizes, lower_checked, printable
+from sgraph.runtime.state import Donation
 
 VERSION = 2
 
@@ -27,6 +28,14 @@ class Entry(NamedTuple):
     trees: Json
     targets: Sequence[Target]
     """Each has another platform. A portable one is added if it is not among them."""
+
+
+def stored_donation(inputs: Json) -> Donation:
+    """From the `inputs` of an entry in a manifest."""
+    return Donation(
+        frozenset(index for index, input in enumerate(inputs) if input["donated"]),
+        tuple((x["updated_by"], index) for index, x in enumerate(inputs) if "updated_by" in x),
+    )
 
 
 def describe_target(target: Target) -> dict[str, Json]:
@@ -71,8 +80,7 @@ class _Contents:
         }
 
     def _module(self, folder: str, entry: Entry, target: Target) -> Json:
-        donated = {index for index, input in enumerate(entry.inputs) if input["donated"]}
-        lowered = lower_checked(entry.graph, donated, entry.axes, target)
+        lowered = lower_checked(entry.graph, stored_donation(entry.inputs), entry.axes, target)
         text = lowered.detached_stablehlo()
         module = describe_target(target) | {
             "member": self.member(f"{folder}/{target.platform}.mlir", text.encode()),

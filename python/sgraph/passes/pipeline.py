@@ -1,16 +1,19 @@
 """Runs a target's passes."""
 
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 
+from sgraph.core.axes import Axes, count
 from sgraph.core.editor import Editor
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.graph import Graph
 from sgraph.core.graph_builder import PausedCollector
+from sgraph.core.rewriter import all_primitives
 from sgraph.core.verify import check_graph
 from sgraph.passes import catalog
 from sgraph.passes.catalog import Pass
 from sgraph.passes.target import Target, TargetLike, as_target, faults_of
+from sgraph.primitives.runtime_check import check_p
 from sgraph.stablehlo.options import Guard, Options
 
 Observer = Callable[[str, Graph], object]
@@ -52,6 +55,24 @@ def optimize(graph: Graph, target: TargetLike, *, on_pass: Observer | None = Non
             f"optimize: expected a function of a name and a Graph for on_pass, got {on_pass!r}"
         )
     return _run(_passes(as_target(target)), graph, on_pass)
+
+
+def optimize_run(graph: Graph, target: Target, axes: Axes, restored: Mapping[int, int]) -> Graph:
+    """`optimize` for a whole run, whose failure reaches every replica and restores the state.
+
+    `restored` has, for each output that is state, the input that it was before.
+    """
+    passes = _passes(target)
+    if not restored and count(axes) == 1:
+        return _run(passes, graph)
+    checked = 1 + max(n for n, p in enumerate(passes) if p in (catalog.EXPAND, catalog.CHECKS))
+    graph = _run(passes[:checked], graph)
+    if graph.effectful and check_p in all_primitives(graph):
+        from sgraph.passes.checks.rollback import with_rollback  # Slow to import.
+
+        with PausedCollector():
+            graph = with_rollback(graph, axes, restored)
+    return _run(passes[checked:], graph)
 
 
 @functools.lru_cache(maxsize=64)

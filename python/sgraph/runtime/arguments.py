@@ -17,7 +17,6 @@ from sgraph.core.tracer import INPUT, Tracer
 from sgraph.core.types import TensorType
 from sgraph.core.values import check_fits, convert
 from sgraph.runtime.buffer import Buffer
-from sgraph.transforms.application import leaf_ranges
 
 
 class Interface(NamedTuple):
@@ -45,12 +44,6 @@ class Interface(NamedTuple):
 def _common_range(targets: Any) -> tuple[int, int]:
     lows, highs = zip(*map(dtypes.integer_range, [dtypes.I64, *targets]))
     return max(lows), min(highs)
-
-
-def donated_inputs(graph: Graph, donate: Sequence[int]) -> set[int]:
-    """The inputs that make up the arguments at the positions `donate`."""
-    ranges = leaf_ranges(graph.signature.in_tree)
-    return {index for position in donate for index in ranges[position]}
 
 
 def scalar_array(value: Any, type: TensorType, name: str) -> Any:

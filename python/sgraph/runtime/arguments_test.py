@@ -5,12 +5,11 @@ import sgraph as sg
 from sgraph.runtime import arguments
 
 
-def test_the_interface_knows_names_donations_and_the_ranges_of_python_ints():
+def test_the_interface_knows_names_and_the_ranges_of_python_ints():
     graph = sg.trace(lambda p, n: p["b"] + n, {"a": sg.f32[2], "b": sg.u8[()]}, 1)
     interface = arguments.Interface.of(graph)
     assert interface.names()[1] == "argument p['b'] of lambda"
     assert interface.bounds() == [None, None, (0, 255)]
-    assert arguments.donated_inputs(graph, [0]) == {0, 1}
 
 
 def test_a_number_takes_its_inputs_type_if_it_fits():

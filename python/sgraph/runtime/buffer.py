@@ -6,7 +6,7 @@ from typing import Any, NoReturn
 import numpy
 from numpy.typing import NDArray
 
-from sgraph.core import dtypes
+from sgraph.core import dtypes, tree
 from sgraph.core.constant import (
     array_type,
     dense_copy,
@@ -21,6 +21,7 @@ from sgraph.core.errors import (
     BackendError,
     CheckError,
     ShapeError,
+    TracerError,
     TypeMismatchError,
 )
 from sgraph.core.tracer import Node, Tracer
@@ -216,3 +217,22 @@ def to_device(array: Any, device: Device, *, captured: bool = False) -> Buffer:
     if array.dtype.num != type.dtype.num or not array.dtype.isnative:
         array = dense_copy(array, type).view(type.dtype)
     return Buffer(array, to_native(type), device._native, captured or is_frozen(array))
+
+
+def ignore_checks(results: Any) -> Any:
+    """The tree `results`, whose Buffers can be read and used although a check has failed.
+
+    A run that fails gives back the donated arguments, unchanged, in place of their next values.
+    Its other results were computed from clamped indices and the like, and mean nothing. Nothing is
+    copied, and the Buffers that were given still raise.
+    """
+
+    def without_failure(leaf: Any) -> Any:
+        if isinstance(leaf, Tracer):
+            raise TracerError(
+                f"ignore_checks: expected the results of a run, got {leaf.describe()}. Inside a "
+                'traced function, pass a mode such as "clip" to the operation instead.'
+            )
+        return leaf._ignoring_checks() if isinstance(leaf, Buffer) else leaf
+
+    return tree.map(without_failure, results)

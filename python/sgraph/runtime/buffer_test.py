@@ -119,3 +119,16 @@ def test_equality_with_anything_like_an_array_raises():
             with pytest.raises(sg.TypeMismatchError, match="only holds data"):
                 compare(other, buffer)
     assert buffer not in (None, "text")
+
+
+def test_ignore_checks_gives_the_same_memory_without_the_failure():
+    failed = sg.jit(lambda x, i: x[i])(numpy.float32([1, 2]), 5)
+    same = sg.ignore_checks({"x": failed, "other": 3})
+    assert (float(same["x"]), same["other"]) == (2, 3)
+    assert float(sg.jit(lambda x: x + 1)(same["x"])) == 3
+    with pytest.raises(sg.CheckError):
+        failed.wait()
+    same["x"].delete()
+    assert failed.is_deleted()
+    with pytest.raises(sg.TracerError, match="expected the results of a run"):
+        sg.trace(sg.ignore_checks, sg.f32[2])

@@ -11,6 +11,7 @@ from sgraph.runtime.client import Client, Device, Options, check_options, resolv
 from sgraph.runtime.driver import lower_checked
 from sgraph.runtime.executable import Executable, build
 from sgraph.runtime.mesh import Mesh
+from sgraph.runtime.state import Donation
 from sgraph.transforms.application import positions
 
 
@@ -38,13 +39,14 @@ def lower(graph: Graph, mesh: Mesh | None = None, *, target: TargetLike | None =
     """The StableHLO module of `graph`, as text.
 
     The parameters of `@main` are the graph's inputs, followed by its large captured arrays. If the
-    graph has effects, a last result gives the number of the first check that failed, or 0.
+    graph has run-time checks or prints, a last result gives the number of the first check that
+    failed, or 0.
 
     Without a `target`, the module is portable. With one, it is tuned for that platform, and must be
     compiled with the target's `xla_flags`.
     """
     check_graph(graph, "lower")
-    return lower_checked(graph, (), mesh_axes(mesh), as_target(target)).stablehlo
+    return lower_checked(graph, Donation(), mesh_axes(mesh), as_target(target)).stablehlo
 
 
 def compile(

@@ -1,18 +1,19 @@
 """Takes a graph through its checks, its lowering and XLA."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from sgraph.core.axes import Axes
 from sgraph.core.errors import ArgumentError, OutOfMemoryError
 from sgraph.core.graph import Graph, all_graphs
-from sgraph.passes.pipeline import lowering_options, optimize
+from sgraph.passes.pipeline import lowering_options, optimize_run
 from sgraph.passes.target import PORTABLE, Target, as_target
 from sgraph.runtime import _pjrt, progress
 from sgraph.runtime.arguments import Interface
 from sgraph.runtime.buffer import Buffer, to_device
 from sgraph.runtime.client import Client, Device, Job, Launcher, Options
 from sgraph.runtime.native import to_native
+from sgraph.runtime.state import Donation
 from sgraph.stablehlo.module import Lowered, lower_module
 
 _ADDRESS_SPACE = 2**47
@@ -53,7 +54,7 @@ def target_for(client: Client, target: Target | None) -> Target:
 
 
 def lower_checked(
-    graph: Graph, donated: Collection[int], axes: Axes, target: Target, job: Job | None = None
+    graph: Graph, donation: Donation, axes: Axes, target: Target, job: Job | None = None
 ) -> Lowered:
     """Refuses what would hang XLA, runs the passes, and lowers."""
     if graph.uses_mesh:
@@ -61,7 +62,8 @@ def lower_checked(
 
         check_collectives(graph, axes)
     lower = job.lower if job else lower_module
-    return lower(optimize(graph, target), donated, axes, lowering_options(target))
+    optimized = optimize_run(graph, target, axes, dict(donation.restored))
+    return lower(optimized, donation.inputs, axes, lowering_options(target))
 
 
 def _facts(lowered: Lowered, target: Target) -> _pjrt.ModuleFacts:
@@ -80,18 +82,19 @@ def compile_graph(
     interface: Interface,
     devices: Sequence[Device],
     axes: Axes,
-    donated: Collection[int],
+    donation: Donation,
     xla_flags: Options | None,
     deterministic: bool,
     target: Target,
 ) -> Compiled:
     check_sizes(graph)
     job = devices[0].client._job if axes else None
-    lowered = lower_checked(graph, donated, axes, target, job)
+    lowered = lower_checked(graph, donation, axes, target, job)
     named = [*zip(interface.names(), graph.in_types)]
     named += [(f"an array that {graph.name} captured", c.type) for c in lowered.constants]
     parameters = [
-        (printable(name), to_native(type), i in donated) for i, (name, type) in enumerate(named)
+        (printable(name), to_native(type), i in donation.inputs)
+        for i, (name, type) in enumerate(named)
     ]
     constants = [
         [to_device(c.array, device, captured=not c.is_borrowed) for c in lowered.constants]

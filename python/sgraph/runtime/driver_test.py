@@ -2,6 +2,7 @@ import pytest
 
 import sgraph as sg
 from sgraph.runtime import driver
+from sgraph.runtime.state import Donation
 from tests.processes import python
 
 
@@ -10,7 +11,7 @@ def test_what_would_abort_or_hang_xla_is_refused():
         driver.check_sizes(sg.trace(abs, sg.f32[2**50]))
     graph = sg.trace(lambda x: sg.collectives.psum(x, sg.Axis("a", 2)), sg.f32[()])
     with pytest.raises(sg.ArgumentError, match="there is no mesh"):
-        driver.lower_checked(graph, (), (), sg.Target("cpu"))
+        driver.lower_checked(graph, Donation(), (), sg.Target("cpu"))
 
 
 def test_any_name_can_reach_cpp():

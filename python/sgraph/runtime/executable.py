@@ -16,10 +16,11 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.values import constant_p
 from sgraph.passes.target import Target
 from sgraph.runtime import _pjrt, print_sink  # noqa: F401 - writes what programs print.
-from sgraph.runtime.arguments import Interface, donated_inputs, host_value
+from sgraph.runtime.arguments import Interface, host_value
 from sgraph.runtime.buffer import Buffer, to_device
 from sgraph.runtime.client import Device, Options
 from sgraph.runtime.driver import Compiled, compile_graph, target_for
+from sgraph.runtime.state import donation
 
 if TYPE_CHECKING:
     from sgraph.collectives.traffic import Traffic
@@ -171,7 +172,7 @@ def build(
     target: Target | None = None,
 ) -> Executable:
     """`sg.compile`, for arguments that are checked already."""
-    interface, donated = Interface.of(graph), donated_inputs(graph, donate)
+    interface, donated = Interface.of(graph), donation(graph, donate)
     target = target_for(devices[0].client, target)
     compiled = compile_graph(
         graph, interface, devices, axes, donated, xla_flags, deterministic, target

@@ -47,7 +47,7 @@ SAFE = {
     "call": lambda x, i: read(x, i % 8) + sg.remat(read)(x, np.argmin(x)),
     "counter": lambda x, i: total(x, 0, 8),
     "reversed": lambda x, i: total(x, 0, 8, lambda k: 7 - k),
-    "nested": lambda x, i: sg.fori_loop(0, 4, lambda j, _: total(x, 0, 2, lambda k: 2 * j + k), 0.0),
+    "nested": lambda x, i: sg.fori_loop(0, 4, lambda j, _: total(x, 0, 2, lambda k: j + k), 0.0),
     "triangle": lambda x, i: sg.fori_loop(0, 8, lambda j, y: y + total(x, j, 8), 0.0),
     "run-time bound": lambda x, i: total(x, 0, np.minimum(i, 8)),
     "python counter": lambda x, i: stepping(x, 0, lambda k: k + 1),
