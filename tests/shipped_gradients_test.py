@@ -22,6 +22,7 @@ from sgraph import nn, ops
 from sgraph.core import lazy, registry
 from sgraph.core.rewriter import all_primitives
 from sgraph.ops.gaussian import tail_quantile_p
+from sgraph.primitives.preconditions import require
 from tests import oracles
 from tests.op_table import A
 
@@ -57,6 +58,7 @@ def without_ties(*shape):
 
 
 ELEMENTWISE = {
+    "require": Case(lambda x: require(x, x == x, "a NaN") ** 2, torch.square),
     **named("neg abs sin cos atan sinh cosh tanh asinh exp expm1 erf erfc floor ceil sign", X),
     **named("round", X),
     **named("log log1p sqrt rsqrt lgamma digamma", POSITIVE),

@@ -7,11 +7,20 @@ import jax
 from absl import app, flags, logging
 
 import sgraph as sg
-from tools.bench import growth, overheads, results, startup, timing, training_jax, training_work
+from tools.bench import (
+    checks,
+    growth,
+    overheads,
+    results,
+    startup,
+    timing,
+    training_jax,
+    training_work,
+)
 from tools.bench.results import Result
 from tools.bench.training_timing import cold_seconds, step_seconds
 
-_PARTS = ["overheads", "startup", "steps", "growth"]
+_PARTS = ["overheads", "startup", "steps", "checks", "growth"]
 _SAMPLES = flags.DEFINE_integer("samples", 21, "Samples of each side of each row.", lower_bound=1)
 _CHOSEN = flags.DEFINE_multi_enum("part", _PARTS, _PARTS, "The parts to run.")
 _CHART = flags.DEFINE_string("chart", "", "A PNG file to draw the ratios in.")
@@ -49,6 +58,9 @@ def main(argv: Sequence[str]) -> None:
         for item in parts[part](_SAMPLES.value):
             measured += [item] if isinstance(item, Result) else []
             print(results.line(item) if isinstance(item, Result) else item, flush=True)
+    if "checks" in _CHOSEN.value:
+        print(f"\n| Work | Without checks | With them | Ratio |\n{'| --- ' * 4}|")
+        print(*checks.lines(_SAMPLES.value), sep="\n")
     if "growth" in _CHOSEN.value:
         print(f"\n| Growth | First | Second | Ratio | At most |\n{'| --- ' * 5}|")
         print(*growth.program_lines(_SAMPLES.value // 2 + 1), *growth.artifact_lines(), sep="\n")

@@ -63,6 +63,17 @@ def _call_rows(calls: int) -> Iterator[Row]:
         goal=1.5,
     )
 
+    our_read, their_read = (lib.jit(lambda x, i: x[i]) for lib in (sg, jax))
+    i, j = sg.put(numpy.int32(3)), jax.device_put(numpy.int32(3))
+    _check_equal(our_read(a, i), their_read(b, j))
+    yield Row(
+        "call and wait, `x[i]`, which only SGraph checks",
+        lambda: our_read(a, i).wait(),
+        lambda: their_read(b, j).block_until_ready(),
+        calls,
+        goal=1.5,
+    )
+
     tree = {f"w{index}": x + index for index in range(100)}
     our_step, their_step = (
         lib.jit(functools.partial(lib.tree.map, lambda x: x + 1)) for lib in (sg, jax)

@@ -59,10 +59,14 @@ def _corner(scope: Scope, x: Value, box: Shape) -> str:
     return f"[{', '.join(starts)}]"
 
 
+def _mode(scope: Scope) -> str:
+    return "" if scope.is_checked() else ", mode='clip'"
+
+
 def _part(scope: Scope, x: Value, box: Shape) -> str:
     if scope.chance(0.75):
         return x + _subscript(scope, x, box)
-    return f"ops.dynamic_slice({x}, {_corner(scope, x, box)}, {box})"
+    return f"ops.dynamic_slice({x}, {_corner(scope, x, box)}, {box}{_mode(scope)})"
 
 
 def part(scope: Scope) -> str:
@@ -81,7 +85,7 @@ def update(scope: Scope) -> str:
         new = scope.typed(x.dtype, box)
     text = f"{new} * {scope.operand(new)}" if scope.chance(0.15) else str(new)
     if scope.chance(0.3):
-        return f"ops.dynamic_update_slice({x}, {text}, {_corner(scope, x, box)})"
+        return f"ops.dynamic_update_slice({x}, {text}, {_corner(scope, x, box)}{_mode(scope)})"
     method = scope.rng.choice(_COMBINE).replace("mul", "multiply")
     return f"{x}.at{_subscript(scope, x, box)}.{method}({text})"
 

@@ -59,7 +59,8 @@ def branch(scope: Scope) -> str:
     if len(branches) == 2 and scope.chance(0.8):
         return f"sg.cond({', '.join([scope.predicate(), *branches, *operands])})"
     index = scope.indices(len(branches), ())
-    return f"sg.switch({index}, [{', '.join(branches)}], {', '.join(operands)})"
+    mode = None if scope.is_checked() else "clip"
+    return f"sg.switch({index}, [{', '.join(branches)}], {', '.join(operands)}, mode={mode!r})"
 
 
 def scan(scope: Scope) -> str:

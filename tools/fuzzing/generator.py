@@ -36,7 +36,8 @@ def _draw_options(rng: random.Random, arguments: int, ignored: Collection[str]) 
     elif chance < 0.08:
         options.append("target='portable'")
     elif chance < 0.14:
-        optional = [name for name in sg.Target("cpu").passes if name not in ("expand", "legalize")]
+        needed = ("expand", "checks", "legalize")
+        optional = [name for name in sg.Target("cpu").passes if name not in needed]
         disabled = [name for name in optional if rng.random() < 0.6]
         options.append(f"target=sg.Target('cpu', disable={disabled})")
     return options

@@ -164,6 +164,18 @@ class Interpreter:
             self.fails = self.fails or (None if holds.hi.all() else True)
         return holds
 
+    def _require(self, operands: list[Bounds], types: Any, **_: Any) -> Bounds:
+        self._check(operands[1:], types)
+        return operands[0]
+
+    def _require_range(self, operands: list[Bounds], _: Any, low: int, high: int, **__: Any) -> Any:
+        (x,) = operands
+        if (x.hi < low).any() or (x.lo > high).any():
+            self.fails = True
+        elif (x.lo < low).any() or (x.hi > high).any():
+            self.fails = self.fails or None
+        return x
+
     def _axis_index(self, *_: Any, axes: Any) -> Bounds:
         return exactly(self._network.group(self._replica, axes).index(self._replica), dtypes.I32)
 
@@ -207,6 +219,8 @@ _METHODS: dict[str, Callable[..., Any]] = {
     "scan": Interpreter._scan,
     "while": Interpreter._while,
     "check": Interpreter._check,
+    "require": Interpreter._require,
+    "require_range": Interpreter._require_range,
     "print": lambda self, operands, types, **_: operands[0],
     "axis_index": Interpreter._axis_index,
 }

@@ -12,6 +12,8 @@ import sgraph as sg
 from sgraph.core import tree
 from sgraph.core.axes import Axes, count
 from sgraph.core.graph import Graph
+from sgraph.core.types import as_integers
+from sgraph.runtime.state import Donation, donation
 from tools.fuzzing import matrices, replicas
 from tools.fuzzing.bounds import Array, Bounds, exactly, undetermined
 from tools.fuzzing.interpreter import Interpreter
@@ -55,7 +57,12 @@ def _interpret(
     if not mesh:
         return [run(0)]
     with ThreadPoolExecutor(count(mesh)) as pool:
-        return list(pool.map(run, range(count(mesh))))
+        expected = list(pool.map(run, range(count(mesh))))
+    # A failure on one replica reaches all.
+    outcomes = {each.interpreter.fails for each in expected}
+    for each in expected:
+        each.interpreter.fails = True in outcomes or (None if None in outcomes else False)
+    return expected
 
 
 def evaluate(graph: Graph, *args: Any) -> list[Bounds]:
@@ -87,21 +94,34 @@ def _run(
     if stored:
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "program.sgraph")
-            sg.export(graph, path, mesh=devices, **options)
+            sg.export(graph, path, mesh=devices, state={}, **options)
             executable = sg.load(path, mesh=devices)
     else:
         executable = sg.compile(graph, mesh=devices, **options)
-    if options.get("donate"):
+    given, donate = arg_lists, as_integers(options.get("donate", ()), "donate")
+    if donate:
         # Only a buffer of the device's own is written in place.
         arg_lists = list(map(sg.put, map(tuple, arg_lists), executable.devices))
 
-    def read(results: Any) -> list[Array] | None:
+    def read(results: Any, args: Any) -> list[Array] | None:
         try:
             return [numpy.array(leaf) for leaf in tree.flatten(results)[0]]
         except sg.CheckError:
+            if not stored:
+                _judge_restored(donation(graph, donate), args, sg.ignore_checks(results))
             return None
 
-    return list(map(read, executable.run(arg_lists)))
+    return list(map(read, executable.run(arg_lists), given))
+
+
+def _judge_restored(consumed: Donation, args: Any, results: Any) -> None:
+    inputs, outputs = tree.leaves(tuple(args)), tree.leaves(results)
+    for output, index in consumed.restored:
+        actual = numpy.array(outputs[output])
+        with numpy.errstate(all="ignore"):
+            expected = exactly(numpy.asarray(inputs[index], actual.dtype))
+            if problem := _difference(expected, actual):
+                raise MismatchError(f"after a failed check, result {output} {problem}")
 
 
 def _difference(expected: Bounds, actual: Array) -> str | None:

@@ -218,6 +218,10 @@ class Scope:
         items = [self.rng.randint(max(low, least), min(high, greatest)) for _ in range(count)]
         return self.fresh(dtype, shape, values.listed(list(map(str, items)), dtype, shape))
 
+    def is_checked(self) -> bool:
+        """Whether indices get the default mode. A failed check leaves no value to compare."""
+        return len(self.values) % 3 == 0
+
     def axes(self, x: Value, least: int = 1) -> Shape:
         return tuple(sorted(self.rng.sample(range(x.ndim), self.rng.randint(least, x.ndim))))
 

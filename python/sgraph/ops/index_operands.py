@@ -39,7 +39,7 @@ class Bounds(NamedTuple):
     """If given, it fails at run time too, with this sentence on how to allow it."""
 
     @property
-    def params(self) -> dict[str, bool]:
+    def params(self) -> dict[str, Any]:
         """Those of a gather or a scatter."""
         return {"clamp": self.clamp, "checked": self.checked}
 
