@@ -10,6 +10,9 @@ from sgraph.core import dtypes
 from sgraph.core.graph import Equation, Graph, all_graphs, subgraphs
 from sgraph.core.tracer import operations
 
+# `type` repeats the result's type, and `checked` matters only to `debug.check_indices`.
+_HIDDEN = frozenset({"type", "checked"})
+
 
 def _variable(number: int) -> str:
     """a, b, ..., z, ba, bb, ..."""
@@ -38,8 +41,7 @@ def _parameter(value: Any, names: Mapping[Graph, str]) -> str:
 
 
 def _operation(equation: Equation, names: Mapping[Graph, str]) -> str:
-    # A `type` parameter repeats the result's type.
-    shown = [f"{k}={_parameter(v, names)}" for k, v in equation.params.items() if k != "type"]
+    shown = [f"{k}={_parameter(v, names)}" for k, v in equation.params.items() if k not in _HIDDEN]
     return equation.primitive.name + (f"[{', '.join(shown)}]" if shown else "")
 
 

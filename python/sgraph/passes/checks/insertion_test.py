@@ -41,3 +41,8 @@ def test_calls_with_the_same_findings_still_share_their_graph():
 def test_a_target_can_leave_the_checks_out():
     unchecked = sg.jit(lambda x, i: x[i], target=sg.Target("cpu", disable="checks"))
     assert float(unchecked(numpy.float32([1, 2]), 5)) == 2
+
+
+def test_the_text_of_a_graph_speaks_of_a_check_only_if_it_has_one():
+    text = lambda fn: str(sg.optimize(sg.trace(fn, sg.f32[8], sg.i32[()]), "cpu"))
+    assert "check" in text(lambda x, i: x[i]) and "check" not in text(lambda x, i: x[i % 8])
