@@ -19,9 +19,10 @@ from sgraph.transforms.application import (
     select_inputs,
     transformed,
 )
-from sgraph.transforms.backward import guarded_pull_back, linearize_values
-from sgraph.transforms.forward import check_forward_mode, guarded_push_forward, has_tangent
+from sgraph.transforms.backward import linearize_values
+from sgraph.transforms.forward import check_forward_mode, has_tangent
 from sgraph.transforms.python_ints import check_python_ints
+from sgraph.transforms.whole_derivatives import forward_derivative, reverse_derivative
 
 Function = Callable[..., Any]
 
@@ -46,7 +47,7 @@ def jvp(fn: Any) -> Any:
         applied = application(fn, _as_tuple(args, "args"), {})
         dots = applied.inputs.flatten_tangents(_as_tuple(tangents, "tangents"), "tangents")
         start = next_serial()
-        outputs, out_dots = guarded_push_forward(
+        outputs, out_dots = forward_derivative(
             applied.graph, applied.operands, applied.scatter(dots)
         )
         if applied.graph.depth:
@@ -70,7 +71,7 @@ def _with_effects(
 
 def _reverse(applied: Application, cotangents: Sequence[Tangent]) -> tuple[Any, tuple[Any, ...]]:
     outputs, linear = linearize_values(applied.graph, applied.operands, applied.active)
-    results = guarded_pull_back(linear, cotangents)
+    results = reverse_derivative(linear, cotangents)
     selected = _with_effects(
         [results[index] for index in applied.selected], applied.inputs.types, outputs
     )

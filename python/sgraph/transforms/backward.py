@@ -17,7 +17,6 @@ from sgraph.core.values import convert, tie
 from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.derivatives import Tangent, unchecked
 from sgraph.transforms.forward import force, has_tangent, push_forward, wrong_result
-from sgraph.transforms.guards import has_sources, with_guards
 from sgraph.transforms.masks import Mask, compact, merge, partition, present, spread
 from sgraph.transforms.partial_eval import separate, unused_mark
 
@@ -131,13 +130,6 @@ def pull_back(linear: Linear, cotangents: Sequence[Tangent]) -> list[Tangent]:
         else:
             accumulate(node.operands, _transpose_node(node, cotangent, mark), node)
     return [None if value is None else totals.get(value) for value in linear.inputs]
-
-
-def guarded_pull_back(linear: Linear, cotangents: Sequence[Tangent]) -> list[Tangent]:
-    """`pull_back` for a whole derivative, in which a side that is not taken makes no NaN."""
-    if not has_sources(linear.nodes):
-        return pull_back(linear, cotangents)
-    return with_guards(lambda seeds: pull_back(linear, seeds), cotangents)
 
 
 def transpose_values(

@@ -14,8 +14,7 @@ from sgraph.core.tracer import Node, Tracer, locate
 from sgraph.core.types import TensorType
 from sgraph.core.values import tie, zeros
 from sgraph.primitives.derivatives import Tangent, TangentRule
-from sgraph.transforms.guards import has_sources, with_guards
-from sgraph.transforms.masks import Mask, compact, partition, present, split, spread
+from sgraph.transforms.masks import Mask, compact, partition, present, spread
 
 
 def has_tangent(type: TensorType) -> bool:
@@ -95,21 +94,6 @@ def push_forward(
     return tie([values[value] for value in graph.outputs], effects_of(graph, values)), [
         dots[value] for value in graph.outputs
     ]
-
-
-def guarded_push_forward(
-    graph: Graph, primals: Sequence[Tracer], tangents: Sequence[Tangent]
-) -> tuple[list[Tracer], list[Tangent]]:
-    """`push_forward` for a whole derivative, in which a side that is not taken makes no NaN."""
-    if not has_sources(graph.equations):
-        return push_forward(graph, primals, tangents)
-
-    def derivative(seeds: Sequence[Tangent]) -> list[Tangent]:
-        outputs, dots = push_forward(graph, primals, seeds)
-        return [*outputs, *dots]
-
-    outputs, dots = split(with_guards(derivative, tangents), len(graph.outputs))
-    return compact(outputs), dots
 
 
 def force(

@@ -28,11 +28,12 @@ from sgraph.primitives.piecewise import max_p, min_p
 from sgraph.primitives.reductions import reduce_max_p, reduce_min_p
 from sgraph.primitives.selection import select_p
 from sgraph.primitives.supports import RULES, Support, as_mask, mask_type, support_p
+from sgraph.primitives.tied_vectors import tied_tangent_p
 from sgraph.transforms.dataflow import Facts
 from sgraph.transforms.masks import Mask, compact, pick, present, spread
 from sgraph.transforms.support_analysis import Demand, Demands, linear_inputs, output_demands, plan
 
-SOURCES = {select_p, max_p, min_p, reduce_max_p, reduce_min_p}
+SOURCES = {select_p, max_p, min_p, reduce_max_p, reduce_min_p, tied_tangent_p}
 """The primitives whose derivatives make or read a support. Upper layers add theirs."""
 
 

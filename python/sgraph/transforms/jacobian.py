@@ -19,13 +19,14 @@ from sgraph.primitives.selection import eq_p
 from sgraph.primitives.slicing import slice_axis
 from sgraph.transforms.application import Application, Side, application, transformed
 from sgraph.transforms.autodiff import check_differentiable, check_pair
-from sgraph.transforms.backward import guarded_pull_back, linearize_values
+from sgraph.transforms.backward import linearize_values
 from sgraph.transforms.batching import batch_values, force_batched
-from sgraph.transforms.forward import check_forward_mode, guarded_push_forward, has_tangent
+from sgraph.transforms.forward import check_forward_mode, has_tangent
 from sgraph.transforms.interpreter import trace_groups
 from sgraph.transforms.masks import pick, spread
 from sgraph.transforms.partial_eval import split_graph
 from sgraph.transforms.python_ints import check_python_ints
+from sgraph.transforms.whole_derivatives import forward_derivative, reverse_derivative
 
 Function = Callable[..., Any]
 Argnums = int | Sequence[int]
@@ -74,13 +75,13 @@ def _blocks(
     def one_direction(operands: list[Tracer], direction: list[Tracer]) -> list[Tracer]:
         if forward:
             start = next_serial()
-            outputs, dots = guarded_push_forward(
+            outputs, dots = forward_derivative(
                 graph, operands, applied.scatter(spread(in_mask, direction))
             )
             check_forward_mode(pick(out_mask, dots), start)
             return [*outputs, *map(instantiate, pick(out_mask, dots), outs)]
         outputs, linear = linearize_values(graph, operands, applied.active)
-        cotangents = guarded_pull_back(linear, spread(out_mask, direction))
+        cotangents = reverse_derivative(linear, spread(out_mask, direction))
         return [
             *outputs,
             *map(instantiate, [cotangents[i] for i in pick(in_mask, applied.selected)], ins),

@@ -23,11 +23,14 @@ from sgraph.numpy.linalg.matrices import (
     take_rows,
 )
 from sgraph.numpy.linalg.scaling import inverse_gaps, normalized
+from sgraph.numpy.linalg.ties import rounding_scales, tied_pairs
 from sgraph.numpy.logic import isnan, where
 from sgraph.numpy.options import check_choice
 from sgraph.numpy.sorting import argsort
 from sgraph.ops.operands import ArrayLike
 from sgraph.primitives.complex_numbers import conj
+from sgraph.primitives.tied_vectors import tied_tangent_p
+from sgraph.transforms.whole_derivatives import DECOMPOSITIONS
 
 eigh_p = builtin("eigh", multiple_results=True)
 """From the lower triangle, gives the ascending eigenvalues, then the eigenvectors if `vectors`."""
@@ -67,11 +70,16 @@ def _jvp(
     dw = (conj(v) * moved).real.sum(-2)
     if not vectors:
         return [w], [dw]
-    return [w, v], [dw, v @ (inverse_gaps(w) * (adjoint(v) @ moved))]
+    inner, ties = adjoint(v) @ moved, tied_pairs(w, rounding_scales(from_lower(primals[0]), w, v))
+    dv, n = v @ (inverse_gaps(w, ties) * inner), v.shape[-1]
+    if n > 1 and v.size:
+        dv = tied_tangent_p(dv, inner, ties, v, rows=(0, n), by_pairs=True, spans=False)
+    return [w, v], [dw, dv]
 
 
 define_expansion(eigh_p, _decompose)
 define_stacked(eigh_p)
+DECOMPOSITIONS.add(eigh_p)
 
 
 def _eigh(name: str, a: ArrayLike, triangle: str, vectors: bool) -> list[Tracer]:
@@ -86,8 +94,9 @@ def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
     """The ascending eigenvalues of each Hermitian matrix, and its orthonormal eigenvectors.
 
     As in NumPy, only the lower ("L") or upper ("U") triangle is read, but the vectors' signs may
-    differ. As in PyTorch, derivatives assume that `a` stays Hermitian. The vectors of a repeated
-    eigenvalue have no derivative: they get that of their span. Inf or NaN in `a` gives NaN.
+    differ. As in PyTorch, derivatives assume that `a` stays Hermitian. A derivative that needs the
+    vectors of a repeated eigenvalue is NaN, unless the result depends on `a` through the vectors
+    alone and uses only their span. Inf or NaN in `a` gives NaN.
     """
     return EighResult(*_eigh("eigh", a, UPLO, True))
 
@@ -95,7 +104,7 @@ def eigh(a: ArrayLike, UPLO: str = "L") -> EighResult:
 def eigvalsh(a: ArrayLike, UPLO: str = "L") -> Tracer:
     """The eigenvalues of `eigh`.
 
-    Where some repeat, a function that is symmetric in them has the right first derivative, but not
-    the right second one.
+    Where some repeat, a function that is symmetric in them has the right first derivative, and a
+    second one that is right or NaN. Any other has a corner there, and gets a subgradient.
     """
     return _eigh("eigvalsh", a, UPLO, False)[0]

@@ -128,7 +128,8 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     """Factors each m by n matrix into orthonormal columns `Q` and an upper triangular `R`.
 
     Derivatives need the first `min(m, n)` columns to be independent. Only the span of any further
-    columns of `Q` is determined, and their derivative is that of the span.
+    columns of `Q` is determined, and their derivative is that of the span; a gradient that needs
+    more is NaN.
 
     Args:
       a: the matrices.

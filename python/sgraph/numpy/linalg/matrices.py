@@ -25,6 +25,7 @@ from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.gather import gather
 from sgraph.primitives.layout import broadcast_to, move_axis, reshape
 from sgraph.primitives.reductions import accumulator
+from sgraph.primitives.tied_vectors import probe, tied_tangent_p
 from sgraph.primitives.type_checks import Domain
 
 Restore: TypeAlias = Callable[[Tracer], Tracer]
@@ -193,8 +194,23 @@ def reciprocal_or_zero(x: Tracer, is_zero: Tracer) -> Tracer:
 
 
 def complement_tangent(basis: Tracer, d_basis: Tracer, complement: Tracer) -> Tracer:
-    """The least change of `complement` that keeps it orthogonal to a changing `basis`."""
-    return -(basis @ (adjoint(d_basis) @ complement))
+    """The least change of `complement` that keeps it orthogonal to a changing `basis`.
+
+    Reverse mode gives NaN if the result depends on more than the span of its columns.
+    """
+    tangent = -(basis @ (adjoint(d_basis) @ complement))
+    rows, columns = complement.shape[-2:]
+    if columns < 2 or not basis.size:
+        return tangent
+    # A turn between two generic mixtures of the columns stands for all turns, and costs far less.
+    mixing = probe(tensor_type(dtypes.real_dtype(basis.dtype), (columns, 2))) * columns**-0.5
+    pair, shape = complement @ mixing, (*basis.shape[:-2], 2, 2)
+    change = broadcast_to(d_basis.sum((-2, -1), keepdims=True), shape)
+    ties = broadcast_to(~eye(2, dtype=dtypes.BOOL), shape)
+    nothing = tied_tangent_p(
+        zeros(pair.type), change, ties, pair, rows=(0, rows), by_pairs=True, spans=True
+    )
+    return tangent + nothing @ mixing.T
 
 
 def with_value(value: Tracer, expression: Tracer) -> Tracer:

@@ -52,8 +52,8 @@ def normalized(a: Tracer) -> tuple[Tracer, Tracer]:
     return where(is_finite, a / scale, 0), where(is_finite, scale, math.nan)
 
 
-def inverse_gaps(values: Tracer) -> Tracer:
-    """The matrix of `1 / (values[j] - values[i])`, with 0 where they differ by rounding at most."""
+def inverse_gaps(values: Tracer, ties: Tracer | bool = False) -> Tracer:
+    """The matrix of `1 / (values[j] - values[i])`; 0 at `ties`, and where only rounding differs."""
     row, column = values[..., None, :], values[..., :, None]
     is_tie = abs(row - column) <= 4 * epsilon(values) * abs(row + column)
-    return reciprocal_or_zero(row - column, is_tie)
+    return reciprocal_or_zero(row - column, is_tie | ties)

@@ -23,6 +23,7 @@ from sgraph.numpy.linalg.matrices import (
     identities,
     main_diagonal,
     matrices,
+    on_diagonal,
     reciprocal_or_zero,
     stacked_type,
     take_elements,
@@ -30,10 +31,14 @@ from sgraph.numpy.linalg.matrices import (
     with_value,
 )
 from sgraph.numpy.linalg.scaling import euclidean, inverse_gaps, normalized
+from sgraph.numpy.linalg.ties import as_divisors, rounding_scales, tied_pairs, vanishing_pairs
 from sgraph.numpy.logic import isnan, where
 from sgraph.numpy.sorting import argsort
 from sgraph.ops.operands import ArrayLike
 from sgraph.primitives.complex_numbers import conj
+from sgraph.primitives.tied_vectors import tied_tangent_p
+from sgraph.primitives.type_checks import COMPLEX
+from sgraph.transforms.whole_derivatives import DECOMPOSITIONS
 
 svd_p = builtin("svd", multiple_results=True)
 """Of matrices that are not wide: gives s, then u and v if `vectors`. u is square if `complete`."""
@@ -88,21 +93,41 @@ def _jvp(
     ds = (conj(u) * moved).real.sum(-2)
     if not vectors:
         return [s], [ds]
-    inner, row = adjoint(u) @ moved, s[..., None, :]
+    inner, scales = adjoint(u) @ moved, rounding_scales(primals[0], s, v)
+    # With one zero value, a column of u is free to take another phase, or to leave the span of u.
+    can_turn_alone = m > n or u.dtype in COMPLEX
+    row = (as_divisors(s, scales) if can_turn_alone else s)[..., None, :]
     sums = row + s[..., :, None]
+    vanishing = vanishing_pairs(s, scales)
+    ties = tied_pairs(s, scales) & ~vanishing
     # The Hermitian part turns u and v together, and the rest turns them against each other.
-    together = hermitian_part(inner) * inverse_gaps(s)
-    apart = (inner - adjoint(inner)) * (0.5 * reciprocal_or_zero(sums, sums == 0))
-    du = u @ (together + apart)
+    stretch = hermitian_part(inner)
+    together = stretch * inverse_gaps(s, ties | vanishing)
+    apart = (inner - adjoint(inner)) * (0.5 * reciprocal_or_zero(sums, vanishing | (sums == 0)))
+    du, dv = u @ (together + apart), v @ (together - apart)
     if m > n:
         du = du + (moved - u @ inner) * reciprocal_or_zero(row, row == 0)
+    if v.size:
+        both, basis = concatenate([du, dv], -2), concatenate([u, v], -2)
+        # The vectors of zero values turn in u and in v apart.
+        single = on_diagonal(inner) & (row == 0) & can_turn_alone
+        for change, pairs, rows, spans in [
+            (stretch, ties, (0, m + n), False),
+            (moved, vanishing | single, (0, m), None if m > n else False),
+            (moved, vanishing, (m, m + n), False),
+        ]:
+            both = tied_tangent_p(
+                both, change, pairs, basis, rows=rows, by_pairs=change is stretch, spans=spans
+            )
+        du, dv = both[..., :m, :], both[..., m:, :]
     if whole.shape != u.shape:
         du = concatenate([du, complement_tangent(u, du, whole[..., n:])], -1)
-    return [s, whole, v], [ds, du, v @ (together - apart)]
+    return [s, whole, v], [ds, du, dv]
 
 
 define_expansion(svd_p, _decompose)
 define_stacked(svd_p)
+DECOMPOSITIONS.add(svd_p)
 
 
 def _tall(a: Tracer) -> Tracer:
@@ -135,9 +160,9 @@ def svd(
 ) -> Any:
     """Factors each matrix into orthonormal `U` and `Vh`, and descending singular values `S`.
 
-    The vectors' signs may differ from NumPy's. Vectors that are determined only as a span, such as
-    those that `full_matrices` adds, get the derivative of the span. Inf or NaN in `a` gives
-    NaN.
+    The vectors' signs may differ from NumPy's. Those of repeated or zero values have derivatives as
+    in `eigh`. Those that `full_matrices` adds get the derivative of their span; a gradient that needs
+    more is NaN. Inf or NaN in `a` gives NaN.
 
     Args:
       a: the m by n matrices.
