@@ -364,5 +364,6 @@ def test_every_differentiable_primitive_has_a_case():
     for cases in GROUPS.values():
         graphs += [sg.trace(c.ours, *[sg.f32[x.shape] for x in c.inputs]) for c in cases.values()]
     met = set().union(*map(all_primitives, graphs))
-    # It stands for the reverse rule of a custom_vjp, and exists only inside a gradient.
-    assert [p.name for p in registry.jvp if p.builtin and p not in met] == ["custom_linear"]
+    # These exist only inside a derivative: of a custom_vjp, and of a decomposition.
+    missing = {p.name for p in registry.jvp if p.builtin and p not in met}
+    assert missing == {"custom_linear", "tied_tangent"}

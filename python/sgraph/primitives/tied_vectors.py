@@ -8,7 +8,7 @@ span. It is the whole derivative of a result that does not use them, or that use
 from collections.abc import Sequence
 from typing import Any
 
-import ml_dtypes
+import numpy
 
 from sgraph.core import dtypes, registry
 from sgraph.core.errors import ShapeError
@@ -58,7 +58,7 @@ def _mirrored(x: Tracer) -> Tracer:
 
 
 def _epsilon(x: Tracer) -> float:
-    return float(ml_dtypes.finfo(x.dtype).eps)
+    return float(numpy.finfo(x.dtype).eps)
 
 
 def not_a_number(x: Tracer | TensorType) -> Tracer:

@@ -148,8 +148,8 @@ def _guard_values(
         locate([*results, *only_masks(found)], equation.location)
         values += results
         supports += found
-    outputs = tie([values[value] for value in graph.outputs], effects_of(graph, values))
-    return outputs, [supports[value] for value in graph.outputs]
+    results = tie([values[value] for value in graph.outputs], effects_of(graph, values))
+    return results, [supports[value] for value in graph.outputs]
 
 
 def guard_graph(

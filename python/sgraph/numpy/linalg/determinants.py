@@ -116,7 +116,8 @@ def _smooth(a: Tracer) -> Tracer:
     """The determinant, in a form whose derivatives hold at singular matrices too.
 
     Complete pivoting leaves any loss of rank to the last corner, which needs no division. If more
-    rank is lost than that holds, the derivatives up to the order `_CORNER` are zero.
+    rank is lost than that holds, the derivatives up to the order `_CORNER` are zero, and a
+    fractional power of zero keeps the higher ones from being finite.
     """
     k = a.shape[-1] - _CORNER
     if k <= 0:
@@ -128,7 +129,10 @@ def _smooth(a: Tracer) -> Tracer:
     lead = where(is_flat[..., None, None], identities(lead), lead)
     corner = a[..., k:, k:] - a[..., k:, :k] @ solution(lead, a[..., :k, k:])
     sign = convert(_parity(rows) * _parity(columns), a.dtype)
-    return where(is_flat, 0, sign * _by_elimination(lead) * _polynomial(corner))
+    corner = where(is_flat[..., None, None], 0, corner)
+    change = (a - stop_gradient_p(a)).real.sum((-2, -1))
+    unknown = where(is_flat, change ** (_CORNER + 0.5), 0)
+    return sign * _by_elimination(lead) * _polynomial(corner) + unknown
 
 
 @registry.abstract_eval.register(det_p)

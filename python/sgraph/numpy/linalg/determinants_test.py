@@ -70,3 +70,12 @@ def test_slogdet_of_singular_and_huge_matrices():
     a = numpy.stack([numpy.ones((40, 40)), gaussian(40, 40) * 1e100])
     result = run(np.linalg.slogdet, a)
     assert_trees_close((result.sign, result.logabsdet), numpy.linalg.slogdet(a))
+
+
+def test_a_fourth_derivative_that_is_not_known_is_not_finite():
+    def derivative(order, t):
+        if not order:
+            return np.linalg.det(t * numpy.eye(4))
+        return sg.jvp(lambda t: derivative(order - 1, t))((t,), (np.ones_like(t),))[1]
+
+    assert not numpy.isfinite(run(lambda t: derivative(4, t), numpy.float64(0), quick=True))

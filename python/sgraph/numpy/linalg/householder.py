@@ -24,7 +24,7 @@ from sgraph.numpy.linalg.matrices import (
     stacked_type,
     take_rows,
 )
-from sgraph.numpy.linalg.scaling import magnitude, squared
+from sgraph.numpy.linalg.scaling import epsilon, euclidean, magnitude, squared
 from sgraph.numpy.linalg.triangular import divide_by_upper
 from sgraph.numpy.logic import where
 from sgraph.numpy.options import check_choice
@@ -32,6 +32,7 @@ from sgraph.ops import elementwise as ops
 from sgraph.ops.gather_scatter import dynamic_slice_in_dim
 from sgraph.ops.operands import ArrayLike
 from sgraph.primitives.complex_numbers import conj
+from sgraph.primitives.tied_vectors import tied_tangent_p
 
 qr_p = builtin("qr", multiple_results=True)
 """Gives `(q, r)`, where q is square if `complete`, and r has `min(m, n)` rows."""
@@ -110,6 +111,11 @@ def _jvp(
     (whole, r), (da,) = qr_p.bind_all(*primals, complete=complete), tangents
     k = r.shape[-2]
     q, divided = whole[..., :k], divide_by_upper(da[..., :k], r[..., :k])
+    if divided.size:
+        # A column that depends on those before it has no direction but that of its rounding errors.
+        is_dependent = abs(r[..., :k]) <= 16 * epsilon(r) * euclidean(r[..., :k], (-2,))
+        ties, rows = on_diagonal(is_dependent) & is_dependent, (0, q.shape[-2])
+        divided = tied_tangent_p(divided, divided, ties, q, rows=rows, by_pairs=False, spans=None)
     inner = adjoint(q) @ divided
     # The skew-Hermitian rotation of q that keeps r triangular, with a real diagonal.
     below = where(on_diagonal(inner), inner * 0.5, tril(inner))
@@ -127,9 +133,9 @@ define_stacked(qr_p)
 def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     """Factors each m by n matrix into orthonormal columns `Q` and an upper triangular `R`.
 
-    Derivatives need the first `min(m, n)` columns to be independent. Only the span of any further
-    columns of `Q` is determined, and their derivative is that of the span; a gradient that needs
-    more is NaN.
+    A derivative is NaN if it needs a column of `Q` where that of `a` depends on those before it.
+    Only the span of any columns of `Q` past `min(m, n)` is determined, and their derivative is that
+    of the span; a gradient that needs more is NaN.
 
     Args:
       a: the matrices.

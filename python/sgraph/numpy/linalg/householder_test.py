@@ -1,6 +1,7 @@
 import numpy
 import pytest
 
+import sgraph as sg
 import sgraph.numpy as np
 from sgraph.numpy.linalg.householder import triangularize
 from tests.matrix_cases import (
@@ -68,3 +69,18 @@ def test_pivoting_reveals_the_rank():
     q, r = run(lambda a: triangularize(a, pivoting=True), a)
     assert_small(q @ r - a, 1e-14)
     assert_small(r[2:], 1e-14)
+
+
+def test_only_derivatives_that_need_a_dependent_column_are_nan():
+    a = gaussian(4, 2) @ numpy.array([[1, 0.3, 0.7], [0.2, 1, 0.9]])
+
+    def rebuilt(a, count):
+        q, r = np.linalg.qr(a)
+        return (q[:, :count] @ r[:count, :count]).sum()
+
+    def derivatives(a):
+        return [d(rebuilt)(a, count) for count in (2, 3) for d in (sg.grad, sg.jacfwd)]
+
+    got = run(derivatives, a, quick=True)
+    assert_trees_close(got[:2], [numpy.ones((4, 3)) * [1, 1, 0]] * 2)
+    assert all(numpy.isnan(x).any() for x in got[2:])

@@ -29,6 +29,7 @@ from sgraph.numpy.linalg.singular_values import (
     decomposition,
     singular_values,
 )
+from sgraph.numpy.linalg.truncation import truncated
 from sgraph.numpy.logic import where
 from sgraph.ops.argument_checks import checked
 from sgraph.ops.operands import ArrayLike, broadcast_shape, cast, operand
@@ -174,9 +175,12 @@ def pinv(
     x, restore = matrices("pinv", a)
     _one_of("pinv", rcond=rcond, rtol=rtol)
     x, data_epsilon = as_declared("pinv", in_double(x), hermitian), epsilon(x)
-    u, s, vh = svd = decomposition(stop_gradient_p(x))
     rtol = rcond if rtol is None else rtol
-    dropped = _is_noise(x, svd, data_epsilon) if rtol is None else _is_below("pinv", s, rtol)
+    u, s, vh = svd = decomposition(stop_gradient_p(x) if rtol is None else x)
+    dropped = is_noise = _is_noise(x, svd, data_epsilon)
+    if rtol is not None:
+        dropped = _is_below("pinv", s, rtol)
+        x = truncated(x, svd, dropped, is_noise)
     weights = reciprocal_or_zero(s, dropped)
     return restore(_with_derivative(x, adjoint(vh) @ (weights[..., None] * adjoint(u))))
 
@@ -192,14 +196,14 @@ def lstsq(a: ArrayLike, b: ArrayLike, rcond: ArrayLike | None = None) -> LstsqRe
     _, restore = working("lstsq", a, b)
     matrix, right, data_epsilon = in_double(matrix), in_double(right), epsilon(matrix)
     u, s, vh = svd = decomposition(matrix)
-    if rcond is None:
-        dropped = _is_noise(matrix, svd, data_epsilon)
-    else:
+    kept, dropped = matrix, _is_noise(matrix, svd, data_epsilon)
+    if rcond is not None:
         given = _tolerance("lstsq", rcond, s)[..., 0]
-        dropped = _is_below("lstsq", s, where(given < 0, data_epsilon, given))
+        is_noise, dropped = dropped, _is_below("lstsq", s, where(given < 0, data_epsilon, given))
+        kept = truncated(matrix, svd, dropped, is_noise)
     v = adjoint(vh) * reciprocal_or_zero(s, dropped)[..., None, :]
     # Applying the factors in turn leaves a smaller residual than applying their product does.
-    x = with_value(v @ (adjoint(u) @ right), _with_derivative(matrix, v @ adjoint(u)) @ right)
+    x = with_value(v @ (adjoint(u) @ right), _with_derivative(kept, v @ adjoint(u)) @ right)
     residuals = squared(right - matrix @ x).sum(-2)
     if matrix.shape[-2] <= matrix.shape[-1]:
         residuals = residuals[..., :0]

@@ -203,7 +203,9 @@ def complement_tangent(basis: Tracer, d_basis: Tracer, complement: Tracer) -> Tr
     if columns < 2 or not basis.size:
         return tangent
     # A turn between two generic mixtures of the columns stands for all turns, and costs far less.
-    mixing = probe(tensor_type(dtypes.real_dtype(basis.dtype), (columns, 2))) * columns**-0.5
+    mixing: Tracer = (
+        probe(tensor_type(dtypes.real_dtype(basis.dtype), (columns, 2))) * columns**-0.5
+    )
     pair, shape = complement @ mixing, (*basis.shape[:-2], 2, 2)
     change = broadcast_to(d_basis.sum((-2, -1), keepdims=True), shape)
     ties = broadcast_to(~eye(2, dtype=dtypes.BOOL), shape)

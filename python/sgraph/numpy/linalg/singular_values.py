@@ -161,8 +161,8 @@ def svd(
     """Factors each matrix into orthonormal `U` and `Vh`, and descending singular values `S`.
 
     The vectors' signs may differ from NumPy's. Those of repeated or zero values have derivatives as
-    in `eigh`. Those that `full_matrices` adds get the derivative of their span; a gradient that needs
-    more is NaN. Inf or NaN in `a` gives NaN.
+    in `eigh`. Those that `full_matrices` adds get the derivative of their span; a gradient that
+    needs more is NaN. Inf or NaN in `a` gives NaN.
 
     Args:
       a: the m by n matrices.
