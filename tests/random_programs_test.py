@@ -30,6 +30,7 @@ SGRAPH = types.SimpleNamespace(
     jvp=lambda f, *a: sg.jvp(f)(*a),
     **{n: getattr(sg, n) for n in SHARED + CONTROL},
 )
+SGRAPH.switch = functools.partial(sg.switch, mode="clip")  # As in JAX.
 JAX = types.SimpleNamespace(
     np=jax.numpy,
     while_loop=jax_while,
