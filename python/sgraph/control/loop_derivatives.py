@@ -49,30 +49,13 @@ def _loop_jvp(
     )
     body, _ = jvp_graph(loop.body, nonzero, out_nonzero)
     steps, *groups = loop.groups(primals)
-    sizes = list(map(len, groups))
     # Each group of operands is followed by its tangents.
     operands = [
         group + [instantiate(t, x.type) for t, x, flag in zip(dots, group, flags) if flag]
         for group, dots, flags in zip(groups, loop.groups(tangents)[1:], loop.input_groups(nonzero))
     ]
-    num_dots = len(operands[1]) - loop.num_carry
-
-    def step(*inputs: Values) -> Values:
-        halves = list(map(split, inputs, sizes))
-        outputs = replay(body, [x for half in (0, 1) for pair in halves for x in pair[half]])
-        carry, ys, carry_dots, y_dots = split(
-            outputs, loop.num_carry, len(out_nonzero) - loop.num_carry, num_dots
-        )
-        return carry + carry_dots + ys + y_dots
-
-    def condition(consts: Values, carry: Values) -> Values:
-        assert loop.cond
-        return replay(loop.cond, consts[: loop.num_consts] + carry[: loop.num_carry])
-
-    carry, ys = loop.rebuilt("jvp", step, loop.cond and condition, *operands).bind(steps, *operands)
-    carry, carry_dots = split(carry, loop.num_carry)
-    ys, y_dots = split(ys, len(out_nonzero) - loop.num_carry)
-    return carry + ys, spread(out_nonzero, carry_dots + y_dots)
+    results, found = loop.bind_extended("jvp", body, steps, *operands)
+    return results, spread(out_nonzero, found)
 
 
 def _invariant_residuals(halves: Split, consts: Values) -> list[Tracer | None]:

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 from sgraph.control.loop_primitives import Loop, loop_rule
 from sgraph.core import registry
-from sgraph.core.call import replay
 from sgraph.core.tracer import Tracer
 from sgraph.primitives.supports import Support, as_mask
 from sgraph.transforms.guards import Context, guard_graph, is_mask, with_masks
-from sgraph.transforms.masks import Mask, pick, split, union
+from sgraph.transforms.masks import Mask, pick, union
 from sgraph.transforms.support_analysis import plan
 
 Values = list[Tracer]
@@ -42,27 +41,10 @@ def _guard_loop(
     if not any(given) and not any(needed):
         return loop._replace(body=body).apply(operands), [True] * len(needed)
     steps, *groups = loop.groups(operands)
-    sizes, num_ys = list(map(len, groups)), len(needed) - loop.num_carry
     # Each group of operands is followed by its masks.
     extended = [
         group + list(map(as_mask, pick(flags, own), pick(flags, group)))
         for group, own, flags in zip(groups, loop.groups(supports)[1:], loop.input_groups(given))
     ]
-    num_masks = len(extended[1]) - loop.num_carry
-
-    def step(*inputs: Values) -> Values:
-        halves = list(map(split, inputs, sizes))
-        outputs = replay(body, [x for half in (0, 1) for pair in halves for x in pair[half]])
-        carry, ys, carry_masks, y_masks = split(outputs, loop.num_carry, num_ys, num_masks)
-        return carry + carry_masks + ys + y_masks
-
-    def condition(consts: Values, carry: Values) -> Values:
-        assert loop.cond
-        return replay(loop.cond, consts[: loop.num_consts] + carry[: loop.num_carry])
-
-    rebuilt = loop.rebuilt("guarded", step, loop.cond and condition, *extended)
-    carry, ys = rebuilt.bind(steps, *extended)
-    (carry, carry_masks), (ys, y_masks) = split(carry, loop.num_carry), split(ys, num_ys)
-    return carry + ys, with_masks(
-        tuple([None if flag else True for flag in needed]), carry_masks + y_masks
-    )
+    results, masks = loop.bind_extended("guarded", body, steps, *extended)
+    return results, with_masks(tuple([None if flag else True for flag in needed]), masks)

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from sgraph.control.cond_primitive import INDEX
 from sgraph.control.predication import PREDICATE
 from sgraph.core import registry
-from sgraph.core.call import check_operands
+from sgraph.core.call import check_operands, replay
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.graph import Graph
 from sgraph.core.primitive import builtin
@@ -103,6 +103,32 @@ class Loop(NamedTuple):
         new_body = trace_groups(name, body, consts, carry, list(map(row_type, xs)))
         new_cond = cond and trace_groups(f"{name}_cond", cond, consts, carry)
         return Loop(new_body, len(consts), len(carry), self.length, self.reverse, new_cond)
+
+    def bind_extended(
+        self, prefix: str, body: Graph, steps: Sequence[Tracer], *groups: Sequence[Tracer]
+    ) -> tuple[list[Tracer], list[Tracer]]:
+        """Applies a loop whose (consts, carry, xs) are each followed by extras, such as tangents.
+
+        `body` takes and gives this loop's own values, then all the extras. So does the result.
+        """
+        sizes = list(map(len, self.input_groups(self.body.in_types)))
+        num_ys, num_extra = len(self.body.outputs) - self.num_carry, len(groups[1]) - self.num_carry
+
+        def step(*inputs: list[Tracer]) -> list[Tracer]:
+            halves = list(map(split, inputs, sizes))
+            outputs = replay(body, [x for half in (0, 1) for pair in halves for x in pair[half]])
+            carry, ys, extra_carry, extra_ys = split(outputs, self.num_carry, num_ys, num_extra)
+            return carry + extra_carry + ys + extra_ys
+
+        def condition(consts: list[Tracer], carry: list[Tracer]) -> list[Tracer]:
+            assert self.cond
+            return replay(self.cond, consts[: self.num_consts] + carry[: self.num_carry])
+
+        carry, ys = self.rebuilt(prefix, step, self.cond and condition, *groups).bind(
+            steps, *groups
+        )
+        (carry, extra_carry), (ys, extra_ys) = split(carry, self.num_carry), split(ys, num_ys)
+        return carry + ys, extra_carry + extra_ys
 
     def fixed_point(
         self, flags: Sequence[bool], propagate: Callable[[Mask], Mask]

@@ -1,7 +1,6 @@
 """Gives each layer of a stack its own random keys, and refuses a mask that all would share."""
 
 import functools
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -17,7 +16,7 @@ from sgraph.primitives.selection import select_p
 from sgraph.primitives.threefry import threefry_p
 from sgraph.random.keys import fold_in
 from sgraph.transforms.application import application
-from sgraph.transforms.dataflow import output_facts
+from sgraph.transforms.dataflow import joined, output_facts
 from sgraph.transforms.vmap import vmap
 
 _OWN = 1
@@ -31,23 +30,19 @@ _SHARED = 8
 _KEY, _DRAWN = 1, 2
 
 
-def _joined(facts: Sequence[int]) -> int:
-    return functools.reduce(operator.or_, facts, 0)
-
-
 def _follow_key(graph: Graph, equation: Equation, operands: list[int]) -> Sequence[int]:
     is_drawn = equation.primitive is threefry_p and operands[0]
-    return [_DRAWN if is_drawn else _joined(operands)] * len(equation.outputs)
+    return [_DRAWN if is_drawn else joined(operands)] * len(equation.outputs)
 
 
 def _follow_masks(graph: Graph, equation: Equation, operands: list[int]) -> Sequence[int]:
-    facts = _joined(operands)
+    facts = joined(operands)
     if equation.primitive is threefry_p:
         facts = facts & (_OWN | _SHARED) or _RANDOM
     elif facts & _OWN:
         facts = facts & (_OWN | _SHARED) | (_SHARED if facts & _MASK else 0)
-    elif equation.primitive is select_p and _joined(operands[1:]) & _RANDOM:
-        facts = _joined(operands[1:])  # A sampler chooses among its formulas.
+    elif equation.primitive is select_p and joined(operands[1:]) & _RANDOM:
+        facts = joined(operands[1:])  # A sampler chooses among its formulas.
     return [
         _MASK if facts & _RANDOM and graph.types[value].dtype == dtypes.BOOL else facts
         for value in equation.outputs
@@ -90,7 +85,7 @@ def with_own_keys(function: Callable[..., Any], arguments: Sequence[Any], index:
     graph, operands = applied.graph, list(applied.operands)
     for position in applied.selected:
         inputs = tuple([_KEY * (i == position) for i in range(len(operands))])
-        if _joined(output_facts(graph, inputs, _follow_key)) & _DRAWN:
+        if joined(output_facts(graph, inputs, _follow_key)) & _DRAWN:
             operands[position] = _folded(operands[position], index)
     return applied.outputs.build(replay(graph, operands))
 
@@ -107,7 +102,7 @@ def check_masks(results: Any, own: Sequence[Tracer], start: int) -> None:
     varying = {*own, *map(widen, own)}
     inputs = tuple([_OWN * (x in varying) for x in older])
     facts = output_facts(freeze("layer", older, nodes, outputs), inputs, _follow_masks)
-    if _joined(facts) & _SHARED:
+    if joined(facts) & _SHARED:
         raise ArgumentError(
             "Stack: expected a random key for each layer, but all layers draw one mask from the "
             "same key. Pass the key as in stack(x, key), or give stack.scan the states "

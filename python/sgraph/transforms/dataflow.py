@@ -1,6 +1,8 @@
 """Follows facts forward through a graph, and through the calls, branches and loops in it."""
 
-from collections.abc import Callable, Sequence
+import functools
+import operator
+from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from sgraph.core import registry
@@ -10,6 +12,10 @@ Facts: TypeAlias = tuple[int, ...]
 """A set of bits for each of some values. Where paths meet, a value has the bits of all."""
 Transfer: TypeAlias = Callable[[Graph, Equation, list[int]], Sequence[int]]
 """Gives the facts of an equation's results from those of its operands."""
+
+
+def joined(facts: Iterable[int]) -> int:
+    return functools.reduce(operator.or_, facts, 0)
 
 
 def bodies(equation: Equation) -> Sequence[Graph]:

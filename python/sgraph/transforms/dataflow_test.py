@@ -1,17 +1,14 @@
-import functools
-import operator
-
 import sgraph as sg
 import sgraph.numpy as np
-from sgraph.transforms.dataflow import output_facts
+from sgraph.transforms.dataflow import joined, output_facts
 
 
-def joined(graph, equation, operands):
-    return [functools.reduce(operator.or_, operands, 0)] * len(equation.outputs)
+def join_all(graph, equation, operands):
+    return [joined(operands)] * len(equation.outputs)
 
 
 def facts(function):
-    return output_facts(sg.trace(function, *[sg.f32[()]] * 3), (1, 2, 4), joined)
+    return output_facts(sg.trace(function, *[sg.f32[()]] * 3), (1, 2, 4), join_all)
 
 
 def test_a_call_keeps_its_results_apart():

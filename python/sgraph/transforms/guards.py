@@ -31,7 +31,14 @@ from sgraph.primitives.supports import RULES, Support, as_mask, mask_type, suppo
 from sgraph.primitives.tied_vectors import tied_tangent_p
 from sgraph.transforms.dataflow import Facts
 from sgraph.transforms.masks import Mask, compact, pick, present, spread
-from sgraph.transforms.support_analysis import Demand, Demands, linear_inputs, output_demands, plan
+from sgraph.transforms.support_analysis import (
+    Demand,
+    Demands,
+    linear_inputs,
+    output_demands,
+    passes_support,
+    plan,
+)
 
 SOURCES = {select_p, max_p, min_p, reduce_max_p, reduce_min_p, tied_tangent_p}
 """The primitives whose derivatives make or read a support. Upper layers add theirs."""
@@ -110,7 +117,7 @@ def _step(
             return result, True
         is_safe = _keeps_zeros(result.operands[1 - side], primitive is div_p)
         return result if is_safe else _guard(result, supports[side]), supports[side]
-    if not demand or primitive not in RULES or (primitive is dot_p and demand is not Demand.ALL):
+    if not passes_support(primitive, result.params, demand):
         return result, True
     counts_zeros = primitive is select_p or demand is Demand.ALL
     if not any(is_mask(s) or (counts_zeros and s is False) for s in supports):

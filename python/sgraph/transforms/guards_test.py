@@ -104,6 +104,7 @@ CASES = {
         np.concatenate([x[0], w]) > 0, np.concatenate([np.log(x)[0], np.sqrt(w)]), 0
     ),
     "gather": lambda x, w: np.where(w[[1, 0, 1]] > 0, np.sqrt(w)[[1, 0, 1]], 0),
+    "einsum": positive(lambda x, w: np.einsum("ij,ij->ij", np.log(x), np.sqrt(x) * w)),
     "select": lambda x, w: np.select([x > 0, x < 0], [np.log(x), w * np.log(-x)], 0),
     "masked sum": lambda x, w: np.sum(w * np.log(x), where=x > 0) + np.mean(1 / x, where=x != 0),
     "masked loss": lambda x, w: nn.mse_loss(w * np.log(x), x, where=x > 0),

@@ -4,8 +4,6 @@ It may be a parameter that was written `0` for `0.0`, or a setting that must sta
 would give a wrong result with no sign.
 """
 
-import functools
-import operator
 from collections.abc import Sequence
 
 from sgraph.core import dtypes, registry, tree
@@ -16,7 +14,7 @@ from sgraph.primitives.gather import gather_p
 from sgraph.primitives.preconditions import require_range_p
 from sgraph.primitives.scatter import scatter_p
 from sgraph.transforms.application import Application
-from sgraph.transforms.dataflow import output_facts
+from sgraph.transforms.dataflow import joined, output_facts
 from sgraph.transforms.forward import has_tangent
 
 # How many operands come before the indices, if any count at all.
@@ -28,7 +26,7 @@ def _as_if_real(graph: Graph, equation: Equation, operands: list[int]) -> Sequen
     primitive = equation.primitive
     is_smooth = primitive in registry.jvp or primitive is require_range_p
     counted = operands[: _SMOOTH_OPERANDS.get(primitive)] if is_smooth else []
-    bits = functools.reduce(operator.or_, counted, 0)
+    bits = joined(counted)
     return [0 if graph.types[v].dtype == dtypes.BOOL else bits for v in equation.outputs]
 
 

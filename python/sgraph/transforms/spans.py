@@ -5,7 +5,6 @@ value. A result that no turn among them changes then has the derivative of their
 tie hides a term that first derivatives cannot give, as in `(v * w) @ v.T`.
 """
 
-import functools
 import operator
 from collections.abc import Iterable, Sequence
 
@@ -14,13 +13,13 @@ from sgraph.core.graph import Equation, Graph
 from sgraph.core.rewriter import all_primitives
 from sgraph.core.tracer import Node, Params
 from sgraph.primitives.tied_vectors import tied_tangent_p
-from sgraph.transforms.dataflow import Facts, bodies, result_facts, value_facts
+from sgraph.transforms.dataflow import Facts, bodies, joined, result_facts, value_facts
 from sgraph.transforms.masks import Mask, pick
 
 
-def _joined(graph: Graph, equation: Equation, operands: list[int]) -> Sequence[int]:
+def _follow_inputs(graph: Graph, equation: Equation, operands: list[int]) -> Sequence[int]:
     counted = operands[:1] if equation.primitive is tied_tangent_p else operands
-    bits = functools.reduce(operator.or_, counted, 0)
+    bits = joined(counted)
     return [bits if graph.types[v].dtype in dtypes.INEXACT else 0 for v in equation.outputs]
 
 
@@ -37,13 +36,13 @@ def _bypassing(graph: Graph, inputs: Facts, cut: Equation, outputs: Iterable[int
     facts = list(inputs)
     for equation in graph.equations:
         operands = [0 if equation is cut else facts[value] for value in equation.inputs]
-        facts += result_facts(graph, equation, operands, _joined)
-    return functools.reduce(operator.or_, [facts[value] for value in outputs], 0)
+        facts += result_facts(graph, equation, operands, _follow_inputs)
+    return joined([facts[value] for value in outputs])
 
 
 def with_spans(graph: Graph, inputs: Facts, used: Mask) -> Graph:
     """The linear `graph`, with `spans` set wherever it may be. Each linear input has its bit."""
-    facts, outputs = value_facts(graph, inputs, _joined), pick(used, graph.outputs)
+    facts, outputs = value_facts(graph, inputs, _follow_inputs), pick(used, graph.outputs)
     equations, live = list(graph.equations), set(outputs)
     for index, equation in reversed(list(enumerate(equations))):
         if live.isdisjoint(equation.outputs):
@@ -52,9 +51,7 @@ def with_spans(graph: Graph, inputs: Facts, used: Mask) -> Graph:
         if not has_tied_vectors(equation):
             continue
         operands, params = tuple([facts[value] for value in equation.inputs]), equation.params
-        if functools.reduce(operator.or_, operands, 0) & _bypassing(
-            graph, inputs, equation, outputs
-        ):
+        if joined(operands) & _bypassing(graph, inputs, equation, outputs):
             continue
         if params.get("spans") is False:
             equations[index] = equation._replace(params=Params(params, spans=True))

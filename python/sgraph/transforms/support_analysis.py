@@ -6,6 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from sgraph.core import dtypes, registry
 from sgraph.core.graph import Equation, Graph
+from sgraph.core.primitive import Primitive
+from sgraph.core.tracer import Params
 from sgraph.core.values import convert_p, full_p
 from sgraph.primitives.arithmetic import div_p, mul_p
 from sgraph.primitives.broadcast import broadcast_p
@@ -64,6 +66,17 @@ def output_demands(equation: Equation, linear: Facts, results: Sequence[Demand])
     return demands
 
 
+def _is_elementwise_dot(primitive: Primitive, params: Params) -> bool:
+    return primitive is dot_p and not params["contracting"][0]
+
+
+def passes_support(primitive: Primitive, params: Params, demand: Demand) -> bool:
+    """Whether the support of a result with this `demand` comes from its operands' by a rule."""
+    if primitive is dot_p:
+        return demand is Demand.ALL or _is_elementwise_dot(primitive, params)
+    return bool(demand) and primitive in RULES
+
+
 def _literals(graph: Graph) -> dict[int, complex]:
     """The values that are one number throughout."""
 
@@ -109,7 +122,7 @@ def plan(graph: Graph, linear: Facts, wanted: Demands) -> Plan:
         for value, demand in zip(graph.outputs, wanted):
             demands[value] = max(demands[value], demand)
         for equation in reversed(graph.equations):
-            primitive, inputs, outputs, _, _ = equation
+            primitive, inputs, outputs, params, _ = equation
             operands = [is_linear[value] for value in inputs]
             if not any(operands):
                 continue
@@ -124,10 +137,9 @@ def plan(graph: Graph, linear: Facts, wanted: Demands) -> Plan:
                 demand, has_source = Demand.ALL, True
             elif primitive is mul_p or primitive is div_p:
                 demand = demands[outputs[0]] or Demand(scales.isdisjoint(inputs))
-            elif primitive in RULES:
-                demand = demands[outputs[0]]
-                if not demand or (primitive is dot_p and demand is not Demand.ALL):
-                    continue
+            elif _is_elementwise_dot(primitive, params):
+                demand = demands[outputs[0]] or Demand.SELECTS
+            elif passes_support(primitive, params, demand := demands[outputs[0]]):
                 has_source |= demand is Demand.ALL or (
                     primitive is select_p and not zeros.isdisjoint(inputs[1:])
                 )

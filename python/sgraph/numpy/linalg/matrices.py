@@ -19,6 +19,7 @@ from sgraph.numpy.logic import isfinite, where
 from sgraph.numpy.options import check_rank
 from sgraph.ops.operands import ArrayLike, broadcast_shape, finish, promote_without_rounding
 from sgraph.ops.structural import iota
+from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.broadcast import batch_all
 from sgraph.primitives.complex_numbers import conj
 from sgraph.primitives.convert import stop_gradient_p
@@ -212,7 +213,7 @@ def complement_tangent(basis: Tracer, d_basis: Tracer, complement: Tracer) -> Tr
     nothing = tied_tangent_p(
         zeros(pair.type), change, ties, pair, rows=(0, rows), by_pairs=True, spans=True
     )
-    return tangent + nothing @ mixing.T
+    return add_p(tangent, nothing @ mixing.T)
 
 
 def with_value(value: Tracer, expression: Tracer) -> Tracer:
