@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from sgraph.control.loop_primitives import while_p
 from sgraph.core import dtypes
 from sgraph.core.axes import Axes
 from sgraph.core.call import effects_of, repeat, replay
@@ -55,9 +56,11 @@ class _Update(NamedTuple):
         return scatter_p(x, new, *self.indices, **self.params), undo
 
 
-def _has_check(equation: Equation) -> bool:
-    inner = subgraphs(equation.params) if equation.primitive.multiple_results else ()
-    return equation.primitive is check_p or any(check_p in all_primitives(g) for g in inner)
+def _needs_new_state(equation: Equation) -> bool:
+    """Whether it has a check; or control flow that could hang if it saw the old state instead."""
+    inner = list(subgraphs(equation.params)) if equation.primitive.multiple_results else []
+    primitives = {equation.primitive}.union(*map(all_primitives, inner))
+    return check_p in primitives or while_p in primitives or any(g.uses_mesh for g in inner)
 
 
 def _with_updates_inlined(graph: Graph, restored: Mapping[int, int]) -> Graph:
@@ -95,7 +98,7 @@ def with_rollback(graph: Graph, axes: Axes, restored: Mapping[int, int]) -> Grap
       restored: for each such output, the position of the input.
     """
     graph = _with_updates_inlined(graph, restored)
-    last_check = max(n for n, equation in enumerate(graph.equations) if _has_check(equation))
+    decided = max(n for n, equation in enumerate(graph.equations) if _needs_new_state(equation))
     scatters = {e.outputs[0]: e for e in graph.equations if e.primitive is scatter_p}
     sources = {graph.outputs[output]: old for output, old in restored.items()}
     chains = {new: _small_updates(graph, scatters, new, old) for new, old in sources.items()}
@@ -109,7 +112,7 @@ def with_rollback(graph: Graph, axes: Axes, restored: Mapping[int, int]) -> Grap
         return select_p(broadcast(failed, new.shape), values[old], new)
 
     for position, equation in enumerate(graph.equations):
-        operands, is_late = [values[value] for value in equation.inputs], position > last_check
+        operands, is_late = [values[value] for value in equation.inputs], position > decided
         if in_place.isdisjoint(equation.outputs):
             values += repeat(graph, equation, operands)
         else:
@@ -119,7 +122,7 @@ def with_rollback(graph: Graph, axes: Axes, restored: Mapping[int, int]) -> Grap
             else:
                 x, undo[equation.outputs[0]] = update.with_undo(x)
             values.append(x)
-        if position == last_check:
+        if position == decided:
             status = shared_status(axes)
             failed = ne_p(status, like(status, 0))
         for new in equation.outputs if is_late else ():

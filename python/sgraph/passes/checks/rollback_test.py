@@ -88,3 +88,12 @@ def test_results_that_are_inputs_or_each_other(function):
 def test_a_step_without_checks_is_left_as_it_is():
     step = sg.jit(lambda w, i: w.at[i].add(1, mode="drop") * 2, donate=0)
     numpy.testing.assert_array_equal(step(sg.put(TABLE), 3000), TABLE * 2)
+
+
+def test_a_later_loop_does_not_see_the_old_state():
+    def step(size, i):
+        size = abs(size) + np.ones(2, "int32")[i]
+        return size, sg.while_loop(lambda n: (n != size) & (n < 9), lambda n: n + 1, 0.0)
+
+    results = sg.jit(step, donate=0)(sg.put(numpy.int32(-2)), 5)
+    assert read(results)[1] == 3
