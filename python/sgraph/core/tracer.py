@@ -135,8 +135,10 @@ _RUN_IT = (
 class Tracer(Node):
     """A value in a graph under construction. It has a type and no data."""
 
-    __slots__ = ()
+    __slots__ = ("default_int_bounds",)
     type: TensorType
+    default_int_bounds: tuple[int, int]
+    """Set only on some arrays; see ops/default_integers.py. It is no part of the value."""
     weak = False
     """Whether this came from Python scalars alone; see `WeakTracer`."""
 

@@ -6,6 +6,7 @@ from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, known_range, weaken
 from sgraph.ops import elementwise as ops
+from sgraph.ops.default_integers import without_wrapping
 from sgraph.ops.operands import (
     ArrayLike,
     binary,
@@ -39,12 +40,12 @@ def _subtract(x: Tracer, y: Tracer) -> Tracer:
         raise TypeMismatchError(
             f"subtract: expected numbers, got {x.type} and {y.type}. For bools, use ^."
         )
-    return sub_p(x, y)
+    return without_wrapping(sub_p(x, y))
 
 
 add = binary(
     "add",
-    lambda x, y: (or_p if _is_bool(x) else add_p)(x, y),
+    lambda x, y: or_p(x, y) if _is_bool(x) else without_wrapping(add_p(x, y)),
     doc="x + y.",
     of_python_ints=checked_arithmetic.add,
     rounds_first=False,
@@ -58,16 +59,21 @@ subtract = binary(
 )
 multiply = binary(
     "multiply",
-    lambda x, y: (and_p if _is_bool(x) else mul_p)(x, y),
+    lambda x, y: and_p(x, y) if _is_bool(x) else without_wrapping(mul_p(x, y)),
     doc="x * y.",
     of_python_ints=checked_arithmetic.multiply,
 )
 divide = binary("divide", div_p, Kind.FLOAT, "x / y, as floats.")
-negative = unary("negative", neg_p, doc="-x.", of_python_ints=checked_arithmetic.negate)
+negative = unary(
+    "negative",
+    lambda x: without_wrapping(neg_p(x)),
+    doc="-x.",
+    of_python_ints=checked_arithmetic.negate,
+)
 positive = unary("positive", lambda x: x, doc="+x.")
 square = unary(
     "square",
-    lambda x: integer_pow(x, 2),
+    lambda x: without_wrapping(integer_pow(x, 2)),
     Kind.INT,
     "x * x.",
     of_python_ints=lambda x: checked_arithmetic.static_power(x, 2),
@@ -139,7 +145,7 @@ def power(x: ArrayLike, y: ArrayLike, /) -> Tracer:
             base = convert(base, dtypes.F64)
         if abs(y) <= _MAX_UNROLLED_POWER or base.dtype not in dtypes.INEXACT:
             dtypes.cast_scalar(abs(y), base.dtype)
-            return finish(integer_pow(base, y), weak)
+            return finish(without_wrapping(integer_pow(base, y)) if y != 1 else base, weak)
     pair, weak = promote("power", (x, y), Kind.INT)
     base, exponent = broadcast_together("power", pair, (x, y))
     if base.dtype in dtypes.INEXACT or not base.size:

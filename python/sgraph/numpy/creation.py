@@ -15,7 +15,8 @@ from sgraph.numpy.options import check_storage
 from sgraph.numpy.shapes import with_rank
 from sgraph.ops import conversions
 from sgraph.ops import elementwise as ops
-from sgraph.ops.operands import ArrayLike, common_dtype, is_named, operand, strong
+from sgraph.ops.default_integers import mark
+from sgraph.ops.operands import ArrayLike, common_dtype, is_named, operand
 from sgraph.ops.structural import iota
 from sgraph.primitives.layout import broadcast_to
 
@@ -51,7 +52,16 @@ def asarray(
         return conversions.as_dtype(a, dtype, "asarray")
     if isinstance(a, range):
         return arange(a.start, a.stop, a.step)
-    return strong(a, "asarray") if isinstance(a, list | tuple) else operand(a, "asarray")
+    x = operand(a, "asarray")
+    return _settled(x, x.shape) if isinstance(a, list | tuple) else x
+
+
+def _settled(x: Tracer, shape: ShapeLike) -> Tracer:
+    """`x` broadcast to `shape`, at its default dtype if it is weak."""
+    result = broadcast_to(values.settle(x), TensorType(x.dtype, shape).shape)
+    if x.weak and x.dtype == dtypes.I32 and values.is_literal(wide := values.widen(x)):
+        mark(result, values.known_range(wide))
+    return result
 
 
 def array(
@@ -92,12 +102,9 @@ def full(
 ) -> Tracer:
     """An array of `shape` that is `fill_value` throughout."""
     check_storage("full", device, order)
-    value = (
-        strong(fill_value, "full")
-        if dtype is None
-        else values.settle(conversions.as_dtype(fill_value, dtype, "full"))
-    )
-    return broadcast_to(value, TensorType(value.dtype, shape).shape)
+    if dtype is None:
+        return _settled(operand(fill_value, "full"), shape)
+    return _settled(conversions.as_dtype(fill_value, dtype, "full"), shape)
 
 
 def zeros(
@@ -224,18 +231,23 @@ def arange(
         kind, count = Kind.FLOAT, math.ceil(max(-1, min((stop - start) / step, 2.0**63)))
     fixed = [dtypes.canonical(n.dtype) for n in given if hasattr(n, "dtype")]
     default = common_dtype(fixed, kind) if fixed else dtypes.DEFAULT[kind]
+    is_chosen = is_named(dtype)
     extremes = [start, start + (count - 1) * step] if count > 0 else []
-    if dtype is not None and not is_named(dtype) and (fixed or kind is Kind.INT):
+    if dtype is not None and not is_chosen and (fixed or kind is Kind.INT):
         dtype = conversions.as_dtype([*given[: 3 * bool(fixed)], *extremes], dtype, "arange").dtype
     type = tensor_type(dtype_or(dtype, default), (max(count, 0),))
     for end in extremes:
         dtypes.cast_scalar(end, type.dtype)
     if (start, step) == (0, 1) and type.dtype not in dtypes.HALF:
-        return iota(type.dtype, type.shape)
-    # Computed at 64 bits, so that each value is rounded once.
-    wide = dtypes.U64 if type.dtype == dtypes.U64 and kind is Kind.INT else dtypes.WIDE[kind]
-    stride = step % 2**64 if wide == dtypes.U64 else step
-    return values.convert(ops.add(ops.mul(iota(wide, type.shape), stride), start), type.dtype)
+        result = iota(type.dtype, type.shape)
+    else:
+        # Computed at 64 bits, so that each value is rounded once.
+        wide = dtypes.U64 if type.dtype == dtypes.U64 and kind is Kind.INT else dtypes.WIDE[kind]
+        stride = step % 2**64 if wide == dtypes.U64 else step
+        result = ops.add(ops.mul(iota(wide, type.shape), stride), start)
+        result = values.convert(result, type.dtype)
+    is_default = kind is Kind.INT and extremes and not (fixed or is_chosen)
+    return mark(result, (int(min(extremes)), int(max(extremes)))) if is_default else result
 
 
 def diagonal_offsets(rows: int, columns: int | None, k: int) -> tuple[Tracer, int]:

@@ -19,7 +19,8 @@ from sgraph.numpy.shapes import broadcast_arrays, ravel, reshape, with_rank
 from sgraph.ops import elementwise as ops
 from sgraph.ops.argument_checks import checked
 from sgraph.ops.conversions import dtype_for, to_int
-from sgraph.ops.operands import ArrayLike, broadcast_together, cast, operand, strong
+from sgraph.ops.default_integers import mark
+from sgraph.ops.operands import ArrayLike, broadcast_together, cast, is_named, operand, strong
 from sgraph.ops.structural import iota
 from sgraph.primitives.layout import move_axis
 
@@ -150,10 +151,15 @@ def meshgrid(
 
 def indices(dimensions: ShapeLike, dtype: DTypeLike | None = None, sparse: bool = False) -> Any:
     """The index along each axis of every element of an array of this shape; int32 by default."""
-    shape, dtype = as_integers(dimensions, "a shape"), dtype_or(dtype, dtypes.I32)
+    shape, chosen = as_integers(dimensions, "a shape"), dtype_or(dtype, dtypes.I32)
+
+    def marked(x: Tracer) -> Tracer:
+        return x if is_named(dtype) else mark(x, (0, max(shape, default=1) - 1))
+
     if sparse:
-        return tuple(_open_grid([iota(dtype, size) for size in shape]))
-    return stack([iota(dtype, shape, i) for i in range(len(shape))]) if shape else iota(dtype, 0)
+        return tuple(_open_grid([marked(iota(chosen, size)) for size in shape]))
+    grids = [marked(iota(chosen, shape, i)) for i in range(len(shape))]
+    return marked(stack(grids) if shape else iota(chosen, 0))
 
 
 def fromfunction(

@@ -7,6 +7,7 @@ from sgraph.core import dtypes
 from sgraph.core.dtypes import KINDS, SCALAR_KINDS, DType, DTypeLike
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, is_literal, settle, weaken, widen
+from sgraph.ops.default_integers import unmarked
 from sgraph.ops.operands import ArrayLike, cast, is_named, operand, would_change
 from sgraph.primitives.bitwise import and_p, or_p
 from sgraph.primitives.complex_numbers import real_p
@@ -66,7 +67,7 @@ def _without_narrowing(x: Tracer, dtype: DType, name: str) -> Tracer:
 def as_dtype(value: ArrayLike, dtype: DTypeLike, name: str) -> Tracer:
     """`cast`, for a `dtype` argument as the user gave it."""
     if is_named(dtype):
-        return cast(value, dtypes.canonical(dtype), name)
+        return unmarked(cast(value, dtypes.canonical(dtype), name))
     if dtype is not int and _has_huge_int(value):
         return cast(value, dtypes.WIDE[SCALAR_KINDS[dtype]], name)
     x = operand(value, name)

@@ -4,6 +4,7 @@ from sgraph.core import dtypes
 from sgraph.core.dtypes import DTypeLike, Kind
 from sgraph.core.tracer import Tracer
 from sgraph.ops.conversions import astype
+from sgraph.ops.default_integers import without_wrapping
 from sgraph.ops.operands import (
     ArrayLike,
     binary,
@@ -86,7 +87,10 @@ bitwise_and = binary("bitwise_and", bitwise.and_p)
 bitwise_or = binary("bitwise_or", bitwise.or_p)
 bitwise_xor = binary("bitwise_xor", bitwise.xor_p)
 shift_left = binary(
-    "shift_left", bitwise.shift_left_p, Kind.INT, of_python_ints=checked_arithmetic.shift_left
+    "shift_left",
+    lambda x, y: without_wrapping(bitwise.shift_left_p(x, y)),
+    Kind.INT,
+    of_python_ints=checked_arithmetic.shift_left,
 )
 shift_right_logical = binary("shift_right_logical", bitwise.shift_right_logical_p, Kind.INT)
 shift_right_arithmetic = binary(
