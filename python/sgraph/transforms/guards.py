@@ -123,7 +123,8 @@ def _step(
     if not any(is_mask(s) or (counts_zeros and s is False) for s in supports):
         return result, True
     support = RULES[primitive](result, supports)
-    return _guard(result, support) if primitive is dot_p else result, support
+    is_safe = primitive is not dot_p or _keeps_zeros(result.operands[bool(linear[0])], False)
+    return result if is_safe else _guard(result, support), support
 
 
 @interpreter

@@ -135,10 +135,8 @@ def plan(graph: Graph, linear: Facts, wanted: Demands) -> Plan:
                 continue
             if primitive is support_p:
                 demand, has_source = Demand.ALL, True
-            elif primitive is mul_p or primitive is div_p:
+            elif primitive is mul_p or primitive is div_p or _is_elementwise_dot(primitive, params):
                 demand = demands[outputs[0]] or Demand(scales.isdisjoint(inputs))
-            elif _is_elementwise_dot(primitive, params):
-                demand = demands[outputs[0]] or Demand.SELECTS
             elif passes_support(primitive, params, demand := demands[outputs[0]]):
                 has_source |= demand is Demand.ALL or (
                     primitive is select_p and not zeros.isdisjoint(inputs[1:])
