@@ -6,12 +6,18 @@ from, or else on the value itself, and the trace that closes over that node find
 
 import operator
 import threading
+import weakref
 from collections.abc import Collection, Iterable, Sequence
+
+import numpy
 
 from sgraph.core.errors import TracerError
 from sgraph.core.location import user_location
 from sgraph.core.primitive import after_p, input_p
 from sgraph.core.tracer import FIRST_MARK, INPUT, Node, Params, Tracer, next_serial
+
+claims_on_arrays: dict[int, list["Claim"]] = {}
+"""By the id of a NumPy array, which has no room for them, the claims for each capture of it."""
 
 _claims_of = operator.attrgetter("claims")
 
@@ -60,6 +66,14 @@ def _list_of_input(value: Node) -> list[Claim] | None:
     for passed in path:
         passed.claims = claims
     return claims
+
+
+def claimable(origin: Tracer, source: object) -> Tracer:
+    """`origin`. If it was made from the NumPy array `source`, later captures see its claims too."""
+    if isinstance(source, numpy.ndarray) and origin.claims is None:
+        origin.claims = claims_on_arrays.setdefault(id(source), [])
+        weakref.finalize(source, claims_on_arrays.pop, id(source), None).atexit = False
+    return origin
 
 
 def claimed(values: Sequence[Tracer], claim: Claim, origin: Tracer | None = None) -> list[Tracer]:

@@ -36,6 +36,7 @@ def drops_a_constant(x):
         drops,
         drops_on_a_thread,
         drops_a_constant,
+        lambda x: (checked(X), x + X)[1],
         lambda x: (checked(x) + 1, x)[1],
         lambda x: (debug.check(1.0, x > 0, ""), x)[1],
         lambda x: (checked(x), None)[1],
@@ -88,8 +89,8 @@ def test_traces_on_other_threads_may_share_a_constant():
     assert sg.trace(f, X).effectful
 
 
-def put_into_zeros(x):
-    zeros = np.zeros(3)
+def put_into_zeros(x, library=np):
+    zeros = library.zeros(3)
     np.put_along_axis(zeros, INDEX, 1.0, 0)
     return x + zeros
 
@@ -110,6 +111,8 @@ def double(x):
         (lambda x: (np.put_along_axis(x, INDEX, 0.0, 0), x)[1], "x = np.put_along_axis"),
         (lambda x: (np.put_along_axis(x[1:], INDEX, 0.0, 0), x)[1], "x = np.put_along_axis"),
         (put_into_zeros, "x = np.put_along_axis"),
+        (lambda x: put_into_zeros(x, numpy), "x = np.put_along_axis"),
+        (lambda x: (np.nan_to_num(X, copy=False), x + X)[1], "copy=False"),
         (lambda x: (np.nan_to_num(x, copy=False), x)[1], "copy=False"),
         (lambda x: (np.nan_to_num(x[1:], False), x)[1], "copy=False"),
         (lambda x: np.nan_to_num(x, copy=False) + x, "copy=False"),

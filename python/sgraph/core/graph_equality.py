@@ -11,9 +11,8 @@ from sgraph.core.graph import Graph
 def _same_array(a: Any, b: Any) -> bool:
     if a is b or not (isinstance(a, numpy.ndarray) and isinstance(b, numpy.ndarray)):
         return a is b
-    return numpy.array_equal(
-        *(numpy.ascontiguousarray(x).reshape(-1).view("uint8") for x in (a, b))
-    )
+    x, y = (numpy.ascontiguousarray(array).reshape(-1).view("uint8") for array in (a, b))
+    return numpy.array_equal(x, y)
 
 
 class _Comparison:

@@ -18,6 +18,8 @@ def exact_key(value: Any) -> Any:
     cls = type(value)
     if cls is str or cls is int:
         return cls, value
+    if cls is MissingAttribute:
+        return cls, value._name
     if isinstance(value, numpy.generic):
         return cls, value.dtype, value.tobytes()
     if isinstance(value, float | complex):
@@ -65,11 +67,20 @@ def _static(value: Any) -> Static:
     return Static(value, "", _attribute_key if isinstance(value, list | dict | set) else exact_key)
 
 
-@dataclasses.dataclass(frozen=True)
 class MissingAttribute:
     """Stands for an attribute that a rebuilt object could not keep. Any use of it raises."""
 
-    _name: str
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __repr__(self) -> str:
+        return f"<{self._name}, which was not kept>"
+
+    def __eq__(self, other: object) -> bool:
+        return self._name == other._name if isinstance(other, MissingAttribute) else self._refuse()
+
+    def __hash__(self) -> int:
+        return hash(self._name)
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
         raise TypeMismatchError(

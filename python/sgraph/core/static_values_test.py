@@ -85,6 +85,7 @@ def test_what_would_be_out_of_date_raises_if_it_is_used(make):
         lambda g: np.ones(()) * g,
         np.sum,
         bool,
+        lambda g: np.ones(()) == g,
         lambda g: g.T,
         lambda g: g(),
     ]:

@@ -123,7 +123,8 @@ def _fields(cls: Any) -> tuple[tuple[str, ...], frozenset[str]] | None:
 
 
 def _field_keys(value: Any, names: tuple[str, ...]) -> tuple[str, ...]:
-    has_other_slots = any(name not in names for name in slot_names(type(value)))
+    cls: type = type(value)
+    has_other_slots = any(name not in names for name in slot_names(cls))
     if not (found := attributes_of(value, names)) and not has_other_slots:
         return names
     keys = tree_keys.Keys.of(names, attributes=found)

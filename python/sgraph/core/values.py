@@ -7,6 +7,7 @@ from typing import Any
 import numpy
 
 from sgraph.core import dtypes, registry
+from sgraph.core.claims import claims_on_arrays
 from sgraph.core.constant import Constant, array_type, is_array
 from sgraph.core.dtypes import DEFAULT, KINDS, SCALAR_KINDS, WIDE, DType, Kind, Scalar
 from sgraph.core.errors import ShapeError, TypeMismatchError
@@ -44,7 +45,9 @@ def zeros(type: TensorType) -> Tracer:
 def constant(array: Any) -> Tracer:
     """Captures a NumPy array, a NumPy scalar or a Buffer."""
     value = Constant(array)
-    return Tracer(constant_p, (), Params(value=value), value.type, 0, user_location())
+    result = Tracer(constant_p, (), Params(value=value), value.type, 0, user_location())
+    result.claims = claims_on_arrays.get(id(array))
+    return result
 
 
 def is_literal(x: Tracer) -> bool:

@@ -3,7 +3,7 @@
 from typing import Any
 
 from sgraph.core import dtypes
-from sgraph.core.claims import Claim, claimed
+from sgraph.core.claims import Claim, claimable, claimed
 from sgraph.core.errors import TypeMismatchError
 from sgraph.core.kept_checks import UserMessage
 from sgraph.core.location import user_location
@@ -31,4 +31,4 @@ def check(x: Any, predicate: ArrayLike, message: str) -> Any:
         "nothing that the function returns depends on the result of this debug.check, so the check "
         "would never run. Write x = debug.check(x, ...), for an x that the result is made from."
     )
-    return results.build(claimed(values, claim, results.values[0]))
+    return results.build(claimed(values, claim, claimable(results.values[0], x)))

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable
 
 from sgraph.core import dtypes
-from sgraph.core.claims import Overwrite, claimed
+from sgraph.core.claims import Overwrite, claimable, claimed
 from sgraph.core.dtypes import KINDS, Kind
 from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, settle, widen
@@ -21,7 +21,6 @@ from sgraph.ops.operands import (
     broadcast_together,
     cast,
     finish,
-    keeps_weak,
     operand,
     promote,
     unary,
@@ -82,26 +81,32 @@ def float_power(x1: ArrayLike, x2: ArrayLike, /) -> Tracer:
     )
 
 
-@keeps_weak
 def nan_to_num(
-    x: Tracer,
+    x: ArrayLike,
+    /,
     copy: bool = True,
     nan: ArrayLike = 0.0,
     posinf: ArrayLike | None = None,
     neginf: ArrayLike | None = None,
 ) -> Tracer:
     """Replaces NaN and the infinities; by default, with 0 and the dtype's finite extremes."""
-    if x.dtype not in dtypes.INEXACT:
-        return x
-    if not copy:
-        result = nan_to_num(x, True, nan, posinf, neginf)
+    given = operand(x, "nan_to_num")
+    old = widen(given)
+    result = _finite(old, nan, posinf, neginf)
+    if not copy and result is not old:
         problem = (
             "nan_to_num cannot change its argument, since arrays are immutable. Leave out "
             "copy=False, and write x = np.nan_to_num(x)."
         )
-        return claimed([result], Overwrite(problem, x, even_if_used=True), x)[0]
+        (result,) = claimed([result], Overwrite(problem, old, even_if_used=True), claimable(old, x))
+    return finish(result, given.weak)
+
+
+def _finite(x: Tracer, nan: ArrayLike, posinf: ArrayLike, neginf: ArrayLike) -> Tracer:
+    if x.dtype not in dtypes.INEXACT:
+        return x
     if x.dtype.kind == "c":
-        parts = [nan_to_num(part, copy, nan, posinf, neginf) for part in (ops.real(x), ops.imag(x))]
+        parts = [_finite(part, nan, posinf, neginf) for part in (ops.real(x), ops.imag(x))]
         return ops.complex(*parts)
     limit, result = float(finfo(x.dtype).max), x
     for found, value in (

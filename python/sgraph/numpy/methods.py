@@ -76,7 +76,8 @@ def _define_operator(name: str, source: str) -> None:
             return False
         if name in ("eq", "ne"):
             return not is_array_like(other)  # Python would fall back on identity.
-        return hasattr(other, f"__r{name}__") and not isinstance(other, str)
+        is_foreign = isinstance(other, str) or hasattr(type(other), "__dlpack__")
+        return hasattr(other, f"__r{name}__") and not is_foreign
 
     def forward(function: Function) -> Function:
         return lambda x, other: (

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from sgraph.core import dtypes
-from sgraph.core.claims import Claim, claimed
+from sgraph.core.claims import Claim, claimable, claimed
 from sgraph.core.errors import ArgumentError, ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axis
@@ -127,7 +127,7 @@ def put_along_axis(
         "returns a new one: write x = np.put_along_axis(x, ...)."
     )
     updated = result.reshape(whole.shape)
-    return finish(claimed([widen(updated)], claim, widen(whole))[0], updated.weak)
+    return finish(claimed([widen(updated)], claim, claimable(widen(whole), arr))[0], updated.weak)
 
 
 def choose(a: ArrayLike, choices: Sequence[ArrayLike], *, mode: str = "raise") -> Tracer:

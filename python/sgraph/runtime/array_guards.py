@@ -1,11 +1,10 @@
 """Notices that a large NumPy array has changed, without reading all of it on every call.
 
-It is compared by checksum. Once that has found nothing a few times, the array is made read-only,
+It is compared by checksum. Once that has long found nothing, the array is made read-only,
 provided that no other view could still write to it. It is writable again when no guard needs it.
 """
 
 import contextlib
-import sys
 import weakref
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,10 +14,14 @@ from numpy.typing import NDArray
 
 from sgraph.core.constant import locked_arrays
 from sgraph.runtime import _pjrt
+from sgraph.runtime.recompiles import warn
+from sgraph.runtime.references import without_other_views
 
 MOST_COMPARED_BYTES = 1 << 18
 """An array up to this size is simply compared with a copy."""
 _CHECKS_BEFORE_LOCKING = 3
+_BYTES_BEFORE_LOCKING = 1 << 26  # Until then, the checksums cost less than a search for views.
+_BYTES_BEFORE_WARNING = 1 << 32
 
 _locks: weakref.WeakValueDictionary[int, "Lock"] = weakref.WeakValueDictionary()
 # The user changes these on purpose.
@@ -38,7 +41,7 @@ class Lock:
 
     def __init__(self, arrays: Sequence[NDArray[Any]], digests: Mapping[int, str]) -> None:
         """The owner of the memory comes first."""
-        self.digests = dict(digests)
+        self.digests = {id(x): digests[id(x)] for x in arrays if id(x) in digests}
         self.owner = weakref.ref(arrays[0])
         writable = [weakref.ref(array) for array in arrays if array.flags.writeable]
         key = id(arrays[0])
@@ -71,47 +74,57 @@ def is_read_only(chain: Sequence[NDArray[Any]]) -> bool:
         return False
 
 
-class WritableMemory:
-    """The large arrays that one trace read in the memory of one owner."""
+class WritableArrays:
+    """The large writable arrays that one trace read."""
 
-    def __init__(self, owner: NDArray[Any], references: Mapping[int, set[Any]]) -> None:
-        """`references` has, by an array's id, the places that are known to hold it."""
-        self._arrays = {id(owner): weakref.ref(owner)}
-        self._digests: dict[int, str] = {}
-        self._references = references
-        self._checks = 0
-        self._lock = lock_of(owner)
+    def __init__(self) -> None:
+        self._views: dict[int, dict[int, weakref.ref[NDArray[Any]]]] = {}
+        """By the id of an owner, it and then its views, by theirs."""
+        self._digests: dict[int, tuple[weakref.ref[NDArray[Any]], str]] = {}
+        self._locks: list[Lock] = []
+        self.label = ""
+        """Names them all."""
+        self._checks = self._bytes = 0
+        self._next_attempt = _CHECKS_BEFORE_LOCKING
 
-    def add(self, chain: Sequence[NDArray[Any]]) -> str:
+    def add(self, chain: Sequence[NDArray[Any]], label: str) -> str:
         """Watches the first of `chain`, and gives its checksum."""
-        self._arrays |= {id(array): weakref.ref(array) for array in reversed(chain)}
-        self._digests[id(chain[0])] = digest = _pjrt.array_digest(chain[0])
+        array, views = chain[0], self._views.setdefault(id(chain[-1]), {})
+        views |= {id(view): weakref.ref(view) for view in reversed(chain)}
+        digest = _pjrt.array_digest(array)
+        self._digests[id(array)] = weakref.ref(array), digest
+        self.label += f" and {label}" if self.label else label
+        self._bytes += array.nbytes
         return digest
 
-    def is_unchanged(self) -> bool:
-        arrays = [array for held in self._arrays.values() if (array := held()) is not None]
-        array = None  # It would count as a reference.
-        if len(arrays) < len(self._arrays):
-            return False
-        if any(
-            _pjrt.array_digest(self._arrays[key]()) != digest
-            for key, digest in self._digests.items()
-        ):
-            _changing[id(arrays[0])] = arrays[0]
-            return False
+    def are_unchanged(self) -> bool:
+        for held, digest in self._digests.values():
+            if (array := held()) is None:
+                return False
+            if _pjrt.array_digest(array) != digest:
+                owner = views_to_owner(array)[-1]
+                _changing[id(owner)] = owner
+                return False
         self._checks += 1
-        if self._checks >= _CHECKS_BEFORE_LOCKING and self._can_lock(arrays):
-            self._lock = Lock(arrays, self._digests)
+        del array  # It would count as a view.
+        if self._checks >= max(self._next_attempt, _BYTES_BEFORE_LOCKING / self._bytes):
+            self._next_attempt = 8 * self._checks
+            self._lock()
+        if self._checks == max(_CHECKS_BEFORE_LOCKING, _BYTES_BEFORE_WARNING // self._bytes) + 1:
+            warn(
+                f"jit reads all of {self.label} on each call, to see whether it has changed. Pass "
+                "it as an argument, capture sg.put of it, or make it read-only.",
+                UserWarning,
+            )
         return True
 
-    def _can_lock(self, arrays: list[NDArray[Any]]) -> bool:
-        if not arrays[0].flags.owndata or id(arrays[0]) in _changing or lock_of(arrays[0]):
-            return False
-        # NumPy does not list an array's views, but each holds a reference to it.
-        bases = [id(array.base) for array in arrays]
-        arrays = [*arrays, numpy.empty(0)]
-        *counts, unreferenced = map(sys.getrefcount, arrays)
-        return all(
-            count - unreferenced - 1 == len(self._references.get(key, ())) + bases.count(key)
-            for key, count in zip(self._arrays, counts)
-        )
+    def _lock(self) -> None:
+        groups = [
+            [view for view in [held() for held in views.values()] if view is not None]
+            for key, views in self._views.items()
+            if key not in _changing
+        ]
+        groups = [x for x in groups if x and x[0].flags.owndata and not lock_of(x[0])]
+        alone = without_other_views([view for group in groups for view in group]) if groups else ()
+        digests = {key: digest for key, (_, digest) in self._digests.items()}
+        self._locks += [Lock(x, digests) for x in groups if all(id(view) in alone for view in x)]

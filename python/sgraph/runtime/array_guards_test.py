@@ -10,6 +10,11 @@ SIZE = array_guards.MOST_COMPARED_BYTES // 4 + 1
 ONE = numpy.float32(1)
 
 
+@pytest.fixture(autouse=True)
+def lock_soon(monkeypatch):
+    monkeypatch.setattr(array_guards, "_BYTES_BEFORE_LOCKING", 0)
+
+
 def call_often(jitted):
     (result,) = {float(jitted(ONE)) for _ in range(6)}
     return result
@@ -24,11 +29,10 @@ def test_an_array_that_is_changed_early_is_read_again_and_never_locked():
         assert call_often(jitted) == value
 
 
-@pytest.mark.parametrize("hold", [lambda x: x, lambda x: x[1:], memoryview])
+@pytest.mark.parametrize("hold", [lambda x: x[1:], memoryview])
 def test_nothing_is_locked_while_a_view_could_write(hold):
     base = numpy.zeros(2 * SIZE, "float32")
     weights, other = base[::2], hold(base)
-    del base
     jitted = sg.jit(lambda x: (x * weights).sum())
     assert call_often(jitted) == 0
     other[1] = other[2] = 1
@@ -64,6 +68,13 @@ def test_making_it_writable_again_is_noticed(is_frozen):
     weights.flags.writeable = True
     weights[7] = 3
     assert call_often(jitted) == 3
+
+
+def test_reading_it_for_long_gives_a_warning(monkeypatch):
+    monkeypatch.setattr(array_guards, "_BYTES_BEFORE_WARNING", 0)
+    weights = numpy.frombuffer(bytearray(4 * SIZE), "float32")
+    with pytest.warns(UserWarning, match="reads all of weights on each call"):
+        assert call_often(sg.jit(lambda x: x * weights[0])) == 0
 
 
 def test_only_the_layout_of_an_array_is_watched_if_that_is_all_it_reads():

@@ -6,7 +6,7 @@ import functools
 import itertools
 import types
 import weakref
-from collections.abc import Callable, Collection, Hashable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterator
 from typing import Any, NamedTuple
 
 import numpy
@@ -20,9 +20,7 @@ MISSING: Any = object()
 ATOMS = frozenset({
     type(None), bool, int, float, complex, str, bytes, range, type(...), type(NotImplemented),
 })  # fmt: skip
-_BY_CONTENTS = frozenset({
-    list, tuple, dict, set, types.SimpleNamespace, types.MethodType, functools.partial,
-})  # fmt: skip
+_BY_CONTENTS = frozenset({list, tuple, dict, set, types.SimpleNamespace})
 _SHOWN_LETTERS = 40
 
 
@@ -105,10 +103,9 @@ class Snapshot:
         self._guarded: dict[Place, Change] = {}
         self._facts: dict[Hashable, _Fact] = {}
         self._numbers: dict[int, int] = {}
-        self._kept: list[object] = []
+        self._locks: list[array_guards.Lock | None] = []
         self._dicts: dict[int, dict[Any, int]] = {}
-        self._references: dict[int, set[Any]] = {}
-        self._memories: dict[int, array_guards.WritableMemory] = {}
+        self._writable = array_guards.WritableArrays()
         self._streams: dict[Place, tuple[Change, Callable[[], Any], Any]] = {}
         self.guards: _pjrt.Guards
         self.is_provisional = False
@@ -117,25 +114,19 @@ class Snapshot:
     def __len__(self) -> int:
         return len(self._facts)
 
-    def _describe(self, value: Any, label: str, slot: Hashable = None) -> Any:
-        """`slot` names the reference through which `value` was found."""
+    def _describe(self, value: Any, label: str) -> Any:
         cls = type(value)
         if is_atom(value):
             return exact_key(value)
         if issubclass(cls, numpy.ndarray):
-            if slot is not None:
-                self._references.setdefault(id(value), set()).add(slot)
             self._layout(value, label)
             return cls, value.dtype, value.shape, self._number(value)
-        if cls in _BY_CONTENTS or (
-            dataclasses.is_dataclass(cls) and cls.__eq__ is not object.__eq__
-        ):
-            if cls is types.MethodType:
-                return _Same(value.__func__), self._describe(value.__self__, label)
-            return (cls, _Same(value.func)) if cls is functools.partial else cls, self._number(
-                value
-            )
-        return _Same(value)
+        if cls is types.MethodType:
+            return _Same(value.__func__), self._describe(value.__self__, label)
+        if cls is functools.partial:
+            return _Same(value.func), self._number(value)
+        is_record = dataclasses.is_dataclass(cls) and cls.__eq__ is not object.__eq__
+        return (cls, self._number(value)) if is_record or cls in _BY_CONTENTS else _Same(value)
 
     def _number(self, value: object) -> int:
         """Tells which places hold the same object."""
@@ -157,20 +148,16 @@ class Snapshot:
 
     def note(self, holder: object, key: Hashable, value: Any, label: str) -> None:
         """Records a part of an object that cannot change, such as a tuple."""
-        slot = id(holder), key
-        if slot not in self._facts:
-            self._facts[slot] = _Fact(label, self._describe(value, label, slot))
+        self._facts[id(holder), key] = _Fact(label, self._describe(value, label))
 
-    def place(
-        self, kind: Kind, holder: Any, key: Any, value: Any, label: str, slot: Hashable = None
-    ) -> Any:
+    def place(self, kind: Kind, holder: Any, key: Any, value: Any, label: str) -> Any:
         """Records that a place holds `value`. Gives that, or MISSING if the place is ignored."""
         if (place := Place(kind, id(holder), key)) in self._ignored:
             return MISSING
         if place not in self._guarded:
             self._guard(kind, holder, key, value, label)
             shown = _shown(value) if is_atom(value) else None
-            self._facts[place] = _Fact(label, self._describe(value, label, slot), shown)
+            self._facts[place] = _Fact(label, self._describe(value, label), shown)
         return value
 
     def items(self, holder: Any, items: list[Any], label: str) -> None:
@@ -184,10 +171,7 @@ class Snapshot:
         if len(classes := set(map(type, items))) == 1 and classes <= {int, str}:
             described: Any = (classes, items)
         else:
-            keys: Any = range(len(items))
-            if is_dict:
-                keys = itertools.chain.from_iterable((MISSING, key) for key in items[::2])
-            described = [self._describe(x, label, (id(holder), k)) for k, x in zip(keys, items)]
+            described = [self._describe(item, label) for item in items]
         self._facts[Place(kind, id(holder))] = _Fact(label, described)
 
     def array(self, array: NDArray[Any], label: str) -> None:
@@ -210,12 +194,11 @@ class Snapshot:
         for view in chain:
             self._layout(view, label)  # With whether it is writable.
         if not array_guards.is_read_only(chain):
-            if id(owner) not in self._memories:
-                self._memories[id(owner)] = array_guards.WritableMemory(owner, self._references)
-            return self._memories[id(owner)].add(chain)
+            self._locks.append(array_guards.lock_of(owner))  # A broken one is not made again.
+            return self._writable.add(chain, label)
         if (lock := array_guards.lock_of(owner)) is None:
             return _Same(weakref.ref(array))
-        self._kept.append(lock)
+        self._locks.append(lock)
         return lock.digests.get(id(array)) or _pjrt.array_digest(array)
 
     def probe(self, holder: object, key: Hashable, read: Callable[[], Any], label: str) -> None:
@@ -234,9 +217,8 @@ class Snapshot:
             self._streams[place] = Change(place, holder, label), read, read()
 
     def finish(self) -> None:
-        for key, memory in self._memories.items():
-            label = self._guarded[Place(Kind.ARRAY, key, True)].label
-            self._guard(Kind.PREDICATE, memory.is_unchanged, "contents", None, label)
+        if label := self._writable.label:
+            self._guard(Kind.PREDICATE, self._writable.are_unchanged, "contents", None, label)
         # The dearest come last.
         order = sorted(range(len(self._pending)), key=lambda i: self._pending[i][0] >= Kind.ARRAY)
         changes = list(self._guarded.values())
@@ -257,10 +239,10 @@ class Snapshot:
     def advanced_streams(self) -> Iterator[Change]:
         yield from (change for change, read, state in self._streams.values() if read() != state)
 
-    def changed_items(self, holder: Mapping[Any, Any]) -> list[Any]:
+    def changed_items(self, holder: dict[Any, Any]) -> list[Any]:
         """The keys of a recorded dict that now have other values."""
         before = self._dicts[id(holder)]
-        return [key for key, value in dict.items(holder) if before.get(key) != id(value)]  # type: ignore[arg-type]
+        return [key for key, value in dict.items(holder) if before.get(key) != id(value)]
 
     def value_at(self, place: Place) -> Any:
         """Compares equal for equal values; MISSING if the place is not recorded."""

@@ -32,6 +32,7 @@ _TUPLE_GETTER = type(vars(collections.namedtuple("_TUPLE_GETTER", "x"))["x"])
 _PURE_DESCRIPTORS = (
     types.FunctionType, types.MemberDescriptorType, _TUPLE_GETTER, classmethod, staticmethod,
 )  # fmt: skip
+_PLAIN_LOOKUP = vars(object)["__getattribute__"]
 _NEUTRAL_BASES = frozenset({"builtins", "abc", "typing", "enum", "types"})
 
 
@@ -72,17 +73,12 @@ def flat_items(holder: dict[Any, Any]) -> list[Any]:
     return list(itertools.chain.from_iterable(dict.items(holder)))
 
 
-def _definer(cls: type, name: str) -> type | None:
-    return next((base for base in cls.__mro__ if name in vars(base)), None)
-
-
 def class_attribute(cls: type, name: str) -> Any:
-    return vars(base)[name] if (base := _definer(cls, name)) else MISSING
+    return next((vars(base)[name] for base in cls.__mro__ if name in vars(base)), MISSING)
 
 
 def guarded_class_attribute(snapshot: Snapshot, cls: type, name: str, label: str) -> Any:
-    value, slot = class_attribute(cls, name), (id(_definer(cls, name)), name)
-    return snapshot.place(Kind.CLASS_ATTRIBUTE, cls, name, value, label, slot)
+    return snapshot.place(Kind.CLASS_ATTRIBUTE, cls, name, class_attribute(cls, name), label)
 
 
 def class_names(cls: type) -> set[str]:
@@ -112,7 +108,7 @@ def has_names(value: object) -> bool:
 
 
 def attribute_names(value: Any) -> set[str]:
-    cls = type(value)
+    cls: type = type(value)
     if issubclass(cls, type):
         return class_names(value)
     own = {x for x in own_attributes(value) if isinstance(x, str) and not x.startswith("__")}
@@ -124,12 +120,13 @@ def attribute_names(value: Any) -> set[str]:
 
 def item(snapshot: Snapshot, holder: dict[Any, Any], key: Any, label: str) -> Any:
     value = dict.get(holder, key, MISSING)
-    return snapshot.place(Kind.ITEM, holder, key, value, label, (id(holder), key))
+    return snapshot.place(Kind.ITEM, holder, key, value, label)
 
 
 def defaults(snapshot: Snapshot, function: types.FunctionType) -> dict[str, Any]:
     """The default of each parameter that has one."""
-    code, label, found = function.__code__, f"a default of {function.__name__}", {}
+    code, label = function.__code__, f"a default of {function.__name__}"
+    found: dict[str, Any] = {}
     if values := function.__defaults__:
         snapshot.place(Kind.ATTRIBUTE, function, "__defaults__", values, label)
         snapshot.items(values, list(values), label)
@@ -182,8 +179,7 @@ def look_up(snapshot: Snapshot, value: Any, step: Step, label: str) -> Any:
         if not -len(value) <= key < len(value):
             return WHOLE
         if isinstance(value, list):
-            slot = id(value), key % len(value)
-            return snapshot.place(Kind.INDEX, value, key, value[key], label, slot)
+            return snapshot.place(Kind.INDEX, value, key, value[key], label)
         snapshot.note(value, key % len(value), value[key], label)
         return value[key]
     return MISSING if opaque_state.environment_variable(snapshot, value, key, label) else WHOLE
@@ -214,10 +210,15 @@ def _attribute(snapshot: Snapshot, value: Any, name: str, label: str) -> Any:
     is_plain = not hasattr(kind, "__get__") or (name in own and not hasattr(kind, "__set__"))
     if is_plain or kind in _PURE_DESCRIPTORS or name in ("__dict__", "__class__"):
         found = _plain_attribute(value, name)
-        slot = (id(own), name) if name in own else None
-        slot = (id(value), name) if kind is types.MemberDescriptorType else slot
+        if (
+            found is MISSING
+            and class_attribute(cls, "__getattribute__") is not _PLAIN_LOOKUP
+            and not hasattr(cls, "__getattr__")
+        ):
+            # A class written in C, such as a proxy, may keep its attributes elsewhere.
+            return opaque_state.attribute(snapshot, value, name, label)
         has_fallback = found is MISSING and hasattr(cls, "__getattr__")
-        found = snapshot.place(Kind.ATTRIBUTE, value, name, found, label, slot)
+        found = snapshot.place(Kind.ATTRIBUTE, value, name, found, label)
         return ANY_ATTRIBUTE if has_fallback else found
     if is_user_class(cls):
         guarded_class_attribute(snapshot, cls, name, label)

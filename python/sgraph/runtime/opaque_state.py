@@ -16,7 +16,7 @@ from typing import Any
 import numpy
 
 from sgraph.core.static_values import exact_key
-from sgraph.runtime.guards import Kind, Snapshot, is_atom
+from sgraph.runtime.guards import MISSING, Kind, Snapshot, is_atom
 from sgraph.runtime.user_code import is_own, is_user_class
 
 _MOST_FOREIGN_ELEMENTS = 1 << 15
@@ -26,6 +26,18 @@ _FUNCTIONS = (types.FunctionType, types.MethodType, functools.partial)
 
 def _identities(values: Iterable[Any]) -> list[Any]:
     return [exact_key(value) if is_atom(value) else id(value) for value in values]
+
+
+def attribute(snapshot: Snapshot, holder: object, name: str, label: str) -> Any:
+    """Records and gives an attribute that only `getattr` finds."""
+
+    def identity() -> Any:
+        value = getattr(holder, name, MISSING)
+        return _identities([value.__self__ if type(value) is types.MethodType else value])
+
+    snapshot.probe(holder, name, identity, label)
+    snapshot.note(holder, name, value := getattr(holder, name, MISSING), label)
+    return value
 
 
 def order(snapshot: Snapshot, value: collections.OrderedDict[Any, Any], label: str) -> None:
@@ -116,14 +128,14 @@ def parts(snapshot: Snapshot, value: Any, label: str) -> list[Any]:
         return [value.fget if cls is property else value.func]
     elif cls in (staticmethod, classmethod):
         return [value.__func__]
+    elif cls in weakref.ProxyTypes:
+        return [value.__repr__.__self__]
     elif cls is weakref.ref:
         return [value()]
     elif is_user_class(cls):
         return []
     elif hasattr(cls, "__array__") and not hasattr(cls, "block_until_ready"):  # JAX's are fixed.
         snapshot.probe(value, None, lambda: _foreign_contents(value), label)
-    elif cls is types.BuiltinMethodType:
-        return [value.__self__]
     elif callable(value):
         return _wrapped_functions(value)
     return []

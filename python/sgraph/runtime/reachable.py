@@ -10,19 +10,18 @@ import functools
 import importlib.util
 import sys
 import types
-import warnings
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 import numpy
 
 from sgraph.core import tree, tree_keys
-from sgraph.core.location import user_location
 from sgraph.core.static_values import slot_names
 from sgraph.runtime import lookups, opaque_state
 from sgraph.runtime.code_reads import EVERY_ATTRIBUTE, Read, Step, attribute_names, reads_of
 from sgraph.runtime.guards import ATOMS, MISSING, Kind, Place, Snapshot, is_atom
 from sgraph.runtime.lookups import UNKNOWN, WHOLE, cell_contents, own_attributes
+from sgraph.runtime.recompiles import warn
 from sgraph.runtime.user_code import is_own, is_user_class, is_user_module
 
 _MOST_FACTS = 50_000
@@ -45,6 +44,10 @@ class _Escaped:
 
 def _is_special(name: str) -> bool:
     return name.startswith("__") and name.endswith("__")
+
+
+def _label_of_self(method: Any, label: str) -> str:
+    return label.removesuffix(f".{getattr(method, '__name__', '')}")
 
 
 class _Walk:
@@ -102,7 +105,7 @@ class _Walk:
     def _enter(self, callee: Any, args: Sequence[Any], kwargs: dict[str, Any], label: str) -> None:
         cls = type(callee)
         if cls is types.MethodType:
-            owner = label.removesuffix(f".{getattr(callee.__func__, '__name__', '')}")
+            owner = _label_of_self(callee, label)
             return self.call(callee.__func__, [callee.__self__, *args], kwargs, owner)
         if issubclass(cls, functools.partial):
             self.snapshot.items(callee.args, list(callee.args), label)
@@ -143,7 +146,7 @@ class _Walk:
                 value = self._global(function.__globals__, read)
             elif (cell := cells.get(read.name)) is not None:
                 value = cell_contents(cell)
-                value = snapshot.place(Kind.CELL, cell, None, value, read.name, id(cell))
+                value = snapshot.place(Kind.CELL, cell, None, value, read.name)
             else:
                 self._follow(given.get(read.name, UNKNOWN), read.steps, read.name)
                 value = defaults.get(read.name, MISSING)
@@ -178,7 +181,12 @@ class _Walk:
                 self.call(found.function, [value], {}, label)
                 found = UNKNOWN
             elif found is lookups.ANY_ATTRIBUTE:
-                self._read_attributes(value, lookups.attribute_names(value), label)
+                names = lookups.attribute_names(value)
+                if step.key != EVERY_ATTRIBUTE and not is_user_class(type(value)):
+                    # A library's `__getattr__` looks in tables. The rest is its own business.
+                    own = own_attributes(value)
+                    names = {name for name in names if isinstance(own.get(name), dict)}
+                self._read_attributes(value, names, label)
                 found = WHOLE
             if found is WHOLE or found is UNKNOWN:
                 skips = found is WHOLE and step.key == EVERY_ATTRIBUTE and lookups.has_names(value)
@@ -213,6 +221,8 @@ class _Walk:
             cls is not types.FunctionType or is_user_module(value.__globals__)
         ):
             self.call(value, [], {}, label)
+        elif cls is types.BuiltinMethodType:
+            self._parts(value, [value.__self__], _label_of_self(value, label))
         else:
             self._parts(value, opaque_state.parts(self.snapshot, value, label), label)
         return (
@@ -309,12 +319,10 @@ def take_snapshot(
                 walk.escape(key, "a key")
     walk.run()
     if walk.gaps:
-        location = user_location(past_interpreters=True)
-        warnings.warn_explicit(
+        warn(
             f"jit will not notice if {name} finds a change in {walk.gaps[0]}. Pass the function "
             "what it needs as arguments.",
             UserWarning,
-            *(location[:2] if location else ("<unknown>", 0)),
         )
     walk.snapshot.finish()
     return walk.snapshot

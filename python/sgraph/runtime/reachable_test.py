@@ -11,6 +11,7 @@ import gc
 import logging
 import os
 import sys
+import threading
 import types
 import weakref
 
@@ -21,6 +22,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from sgraph.runtime import reachable
 
+pytestmark = pytest.mark.filterwarnings("error:jit will not notice")
 RATE = 1.0
 CASES = []
 ONE = numpy.float32(1)
@@ -278,6 +280,13 @@ def attribute_that_appears():
 
 
 @case
+def local_to_a_thread():
+    local = threading.local()
+    local.rate = 1.0
+    return lambda x: x * local.rate, setter(local, "rate")
+
+
+@case
 def member_of_an_enum():
     mode = enum.Enum("Mode", "TRAIN TEST")
     state = [mode.TRAIN]
@@ -374,6 +383,8 @@ CASES += [
     container_case(lambda: bytearray(1), 0),
     container_case(lambda: numpy.ones(2, object), 0),
     model_case(lambda m: m),
+    model_case(lambda m: using(weakref.proxy(m), lambda proxy, x: proxy.apply(x))),
+    model_case(lambda m: functools.partial(lambda proxy, x: x * proxy.rate, weakref.proxy(m))),
     model_case(lambda m: m.apply),
     model_case(lambda m: m.partly),
     model_case(lambda m: sg.grad(m.apply)),

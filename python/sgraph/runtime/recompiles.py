@@ -18,6 +18,12 @@ class RecompileWarning(UserWarning):
     """A jit function has compiled many times."""
 
 
+def warn(message: str, category: type[Warning]) -> None:
+    """Warns at the user's line."""
+    location = user_location(past_interpreters=True)
+    warnings.warn_explicit(message, category, *(location[:2] if location else ("<unknown>", 0)))
+
+
 class Arguments(NamedTuple):
     """What a compilation depends on."""
 
@@ -83,24 +89,21 @@ class History:
         if self._count < self._next_warning:
             return
         self._next_warning *= 8
-        warnings.warn_explicit(
+        warn(
             f"{self._name} has compiled {self._count} times; this time, {cause}. Pad arrays to a "
             "few shapes, and pass changing values as arguments that are not static. "
             f"{self._name}.explain() lists the reasons.",
             RecompileWarning,
-            *(location[:2] if location else ("<unknown>", 0)),
         )
 
     def record_trace(self, cause: str) -> None:
         """For a trace that gave a graph that was compiled already."""
         self._traces += 1
         if self._traces == _FIRST_WARNING * 8:
-            location = user_location(past_interpreters=True)
-            warnings.warn_explicit(
+            warn(
                 f"{self._name} has been traced again {self._traces} times, only to give a graph "
                 f"that it had; this time, {cause}. Pass a value that changes as an argument.",
                 RecompileWarning,
-                *(location[:2] if location else ("<unknown>", 0)),
             )
 
     def text(self) -> str:

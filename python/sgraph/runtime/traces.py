@@ -67,7 +67,7 @@ class Traces:
         self, before: Snapshot, look: Callable[[], Snapshot], run: Callable[[], Closure]
     ) -> Trace:
         last = self.kept[0] if self.kept else None
-        cause = last and (last.snapshot.difference(before) or "it had changed what it reads")
+        cause = (last.snapshot.difference(before) or "it changed what it reads") if last else None
         trace = Trace(run(), before, cause)
         if trace.closure.captures:
             return trace

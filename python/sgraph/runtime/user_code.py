@@ -1,14 +1,15 @@
 """Tells the user's modules, whose variables jit watches, from libraries, which it does not."""
 
 import functools
+import glob
 import os
 import sys
 import types
 from collections.abc import Mapping
 from typing import Any
 
+_IMMUTABLE_TYPE = 1 << 8  # The flag of a class that is written in C.
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
-_INSTALLED = frozenset({"site-packages", "dist-packages"})
 
 
 def is_own(module: str) -> bool:
@@ -32,6 +33,13 @@ def _uses_sgraph(package: str, loaded_modules: int) -> bool:
     )
 
 
+@functools.cache
+def _holds_packages(folder: str) -> bool:
+    """Whether an installer has put packages there."""
+    is_standard = os.path.basename(folder) in ("site-packages", "dist-packages")
+    return is_standard or any(glob.iglob("*.dist-info", root_dir=folder or os.sep))
+
+
 @functools.lru_cache(maxsize=4096)
 def _is_users(name: str, file: str | None) -> bool | None:
     """None for an installed package."""
@@ -42,7 +50,10 @@ def _is_users(name: str, file: str | None) -> bool | None:
         return True
     if file is None:
         return package not in sys.stdlib_module_names
-    if _INSTALLED.intersection(file.split(os.sep)):
+    folder = os.path.dirname(file)
+    for _ in range(name.count(".") + os.path.basename(file).startswith("__init__.")):
+        folder = os.path.dirname(folder)
+    if _holds_packages(folder):
         return None
     return not (package in sys.stdlib_module_names and file.startswith(_STANDARD_LIBRARY))
 
@@ -55,5 +66,7 @@ def is_user_module(namespace: Mapping[str, Any]) -> bool:
 
 
 def is_user_class(cls: type) -> bool:
+    if cls.__flags__ & _IMMUTABLE_TYPE:
+        return False
     name = str(cls.__module__)
     return is_user_module(getattr(sys.modules.get(name), "__dict__", None) or {"__name__": name})
