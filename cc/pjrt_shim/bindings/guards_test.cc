@@ -7,7 +7,7 @@ namespace sgraph::bindings {
 namespace {
 
 TEST(Guards, EachKindHoldsUntilItsPlaceChanges) {
-  EXPECT_EQ(RunPython(R"(
+  EXPECT_EQ(RunPython(R"py(
 import numpy, types, weakref
 class Config: rate = 1.0
 def function(): pass
@@ -30,7 +30,7 @@ for guard, change in [
     guards = _pjrt.Guards([guard], missing, numpy.ndarray)
     assert guards.hold(), change
     exec(change)
-    assert guards.failing() == [0], change)"),
+    assert guards.failing() == [0], change)py"),
             "");
 }
 

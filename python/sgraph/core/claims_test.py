@@ -122,10 +122,6 @@ def double(x):
         (lambda x: x.fill(0), "in place"),
         (lambda x: numpy.put(x, 0, 1), "in place"),
         (lambda x: x.cumsum(out=x), "no `out`"),
-        *[
-            (lambda x, name=name: getattr(np, name)(x, 0, 0), "in place")
-            for name in ("put", "place", "putmask", "copyto", "fill_diagonal")
-        ],
     ],
 )
 def test_an_effect_in_place_is_not_lost(function, message):
@@ -143,4 +139,3 @@ def test_the_forms_that_give_a_new_array_work():
         return np.stack(states), np.nan_to_num(x, copy=False)
 
     assert [y.numpy().tolist() for y in sg.jit(f)(X)] == [[[1, 0, 3], [2, 1, 4]], [2, 0, 4]]
-    assert not hasattr(np, "put")

@@ -246,6 +246,9 @@ class Tracer(Node):
     device = None
     """A traced value is on no device yet."""
 
+    def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
+        return operations["numpy_function"](function, types, args, kwargs)
+
     def __array_namespace__(self, *, api_version: str | None = None) -> Any:
         return operations["namespace"](api_version)
 

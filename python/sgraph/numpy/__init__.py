@@ -41,6 +41,7 @@ from numpy import (
 )
 
 from sgraph.core import lazy
+from sgraph.numpy.procedures import WHY_ABSENT as _WHY_ABSENT
 
 if TYPE_CHECKING:
     from sgraph.core.tracer import Tracer as ndarray
@@ -337,19 +338,7 @@ if TYPE_CHECKING:
     from sgraph.ops.elementwise import shift_left as bitwise_left_shift
     from sgraph.ops.elementwise import shift_left as left_shift
 else:
-    __getattr__, __dir__ = lazy.exports(
-        __name__,
-        {
-            name: f"it works in place, and arrays are immutable. Write x = {instead}."
-            for name, instead in {
-                "copyto": "np.where(where, source, x)",
-                "fill_diagonal": "x.at[np.diag_indices_from(x)].set(value)",
-                "place": "np.where(mask, values, x)",
-                "put": "x.ravel().at[indices].set(values).reshape(x.shape)",
-                "putmask": "np.where(mask, values, x)",
-            }.items()
-        },
-    )
+    __getattr__, __dir__ = lazy.exports(__name__, _WHY_ABSENT)
 
 __all__ = [
     "__array_api_version__",

@@ -11,6 +11,7 @@ from sgraph.core.claims import Overwrite, claimed
 from sgraph.core.constant import is_array, is_array_like
 from sgraph.core.errors import ArgumentError, TracerError
 from sgraph.core.tracer import Tracer, operations
+from sgraph.numpy.procedures import numpy_function
 
 Function = Callable[..., Any]
 
@@ -156,4 +157,9 @@ for _name in ("reshape", "transpose"):
     _from_numpy(_name, _name, _spreading)
 _define("getitem", _load_getitem)
 _define("at", _load_indexer)
-operations.update(to_device=_to_device, namespace=_namespace, updated_argument=_updated_argument)
+operations.update(
+    to_device=_to_device,
+    namespace=_namespace,
+    updated_argument=_updated_argument,
+    numpy_function=numpy_function,
+)

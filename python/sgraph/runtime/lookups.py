@@ -108,7 +108,7 @@ def has_names(value: object) -> bool:
 
 
 def attribute_names(value: Any) -> set[str]:
-    cls: type = type(value)
+    cls: Any = type(value)
     if issubclass(cls, type):
         return class_names(value)
     own = {x for x in own_attributes(value) if isinstance(x, str) and not x.startswith("__")}

@@ -415,12 +415,8 @@ def test_a_module_that_is_imported_in_the_function(monkeypatch):
     module.rate = 1.0
     monkeypatch.setitem(sys.modules, "late_settings", module)
 
-    def f(x):
-        from late_settings import rate
-
-        return x * rate
-
-    assert not holds_after(f, setter(module, "rate"))
+    exec("def f(x):\n from late_settings import rate\n return x * rate", scope := {})
+    assert not holds_after(scope["f"], setter(module, "rate"))
 
 
 def test_an_environment_variable(monkeypatch):
