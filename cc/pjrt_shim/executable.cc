@@ -13,10 +13,14 @@
 namespace sgraph {
 namespace {
 
-uint32_t FailureNumber(const Buffer& status) {
-  uint32_t number = 0;
-  status.ToHost(std::as_writable_bytes(std::span(&number, 1)));
-  return number;
+// For a run that has ended well. It spares a small call the cost of a Buffer.
+bool IsZeroOnCpu(const Device& device, PJRT_Buffer* status) {
+  if (!device.client().is_cpu()) return false;
+  const void* data =
+      SGRAPH_PJRT(device.plugin(), Buffer_OpaqueDeviceMemoryDataPointer,
+                  args.buffer = status)
+          .device_memory_ptr;
+  return *static_cast<const uint32_t*>(data) == 0;
 }
 
 }  // namespace
@@ -213,20 +217,20 @@ std::vector<Buffer> Executable::Finish(size_t replica,
                                        const Event& done,
                                        CheckStatus::Ptr check_status) const {
   const auto& specs = results_[replica];
-  if (failures_) {
-    Buffer status(specs.back(), outputs.back(), done);
-    // A brief run has ended by now, and seldom leaves anything to remember.
-    if (!done.HasSucceeded() || FailureNumber(status)) {
-      auto read = [status,
-                   failures = failures_]() -> std::optional<std::string> {
-        const uint32_t number = FailureNumber(status);
-        if (number == 0) return std::nullopt;
-        return number <= failures->size() ? (*failures)[number - 1]
-                                          : "a check failed";
-      };
-      check_status = CheckStatus::Merge(check_status,
-                                        CheckStatus::Of(done, std::move(read)));
-    }
+  if (failures_ && done.HasSucceeded() &&
+      IsZeroOnCpu(device(), outputs.back())) {
+    device().plugin()(outputs.back());
+  } else if (failures_) {
+    auto read = [status = Buffer(specs.back(), outputs.back(), done),
+                 failures = failures_]() -> std::optional<std::string> {
+      uint32_t number = 0;
+      status.ToHost(std::as_writable_bytes(std::span(&number, 1)));
+      if (number == 0) return std::nullopt;
+      return number <= failures->size() ? (*failures)[number - 1]
+                                        : "a check failed";
+    };
+    check_status = CheckStatus::Merge(check_status,
+                                      CheckStatus::Of(done, std::move(read)));
   }
   std::vector<Buffer> results;
   results.reserve(specs.size());

@@ -58,7 +58,7 @@ def lines(samples: int, shrink: int = 1) -> Iterator[str]:
     rng = numpy.random.default_rng(0)
     for count, shape in [
         (1_000_000, (1_000,)),
-        (1_000_000, (1_000_000,)),
+        (1_000_000, (100_000,)),
         (10_000, (1_000,)),
         (16_384, (50_000, 64)),
     ]:

@@ -181,13 +181,11 @@ def resolve(index: Tracer, x: TensorType, axis: int, bounds: Bounds, window: int
         )
     for position in extremes if bounds.checked else ():
         check_position(position, x, axis, window)
-    start = index if extremes and extremes[0] >= 0 else from_start(index, size)
     if extremes or not bounds.advice:
-        return start
-    fault = (
-        f"an index is out of range for axis {axis} of {x}: expected -{size} <= index < {size}"
-        if window == 1
-        else f"a window of {window} is out of range for axis {axis} of {x}: expected it to start "
-        f"from 0 to {size - window}"
-    )
-    return require_range(start, 0, size - window, f"{fault}. {bounds.advice}")
+        return index if extremes and extremes[0] >= 0 else from_start(index, size)
+    fault, advice = f"is out of range for axis {axis} of {x}: expected", bounds.advice
+    if window == 1:
+        message = f"an index {fault} -{size} <= index < {size}. {advice}"
+        return from_start(require_range(index, -size, size - 1, message), size)
+    message = f"a window of {window} {fault} it to start from 0 to {size - window}. {advice}"
+    return require_range(from_start(index, size), 0, size - window, message)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from sgraph.core.rewriter import Rewriter
 from sgraph.passes import expand
 from sgraph.passes.checks import insertion
-from sgraph.passes.cpu import barriers, convolutions, dots, membership, short_sums
+from sgraph.passes.cpu import barriers, convolutions, dots, flag_reductions, membership, short_sums
 from sgraph.passes.cpu import windows as cpu_windows
 from sgraph.passes.legalize import (
     algebraic_rewrites,
@@ -128,6 +128,7 @@ PASSES = (
             updates.rules,
         ),
     ),
+    Pass("cpu/flags", (CPU,), (flag_reductions.rules,)),
     Pass("cpu/dots", (CPU,), (dots.in_loops, dots.swaps)),
     Pass("cpu/barriers", (CPU,), (barriers.rules,)),
     LEGALIZE,
