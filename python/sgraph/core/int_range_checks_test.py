@@ -4,7 +4,7 @@ import pytest
 import sgraph as sg
 import sgraph.numpy as np
 from sgraph.core.int_range_checks import integer_targets
-from sgraph.primitives.arithmetic import neg_p
+from sgraph.core.values import convert_p
 
 add = sg.jit(lambda x, n: x + n)
 
@@ -41,7 +41,7 @@ def test_an_argument_that_does_not_fit_is_never_wrapped():
         (lambda n: sg.scan(lambda c, _: (c * n, c), 1, length=3)[1], "int32"),
         (lambda n: sg.cond(n > 0, lambda: n * n, lambda: np.int32(0)), "int32"),
         (lambda n: sg.vmap(lambda x: n * n)(np.ones(2)), "int32"),
-        (lambda n: neg_p(n * n), "int32"),
+        (lambda n: convert_p(n * n, dtype=numpy.dtype("float32")), "int32"),
     ],
 )
 def test_a_computed_int_that_does_not_fit_fails_at_run_time(function, dtype):
