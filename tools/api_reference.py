@@ -41,7 +41,8 @@ def _signature(function: Any) -> str:
         parameters = inspect.signature(function).parameters.values()
     except (TypeError, ValueError):
         return "()"
-    bare = [p.replace(annotation=p.empty) for p in parameters if p.name != "self"]
+    # A function takes `out` only in order to refuse it.
+    bare = [p.replace(annotation=p.empty) for p in parameters if p.name not in ("self", "out")]
     text = re.sub(
         r"<class '(?:\w+\.)*(\w+)'>|dtype\('(\w+)'\)", r"\1\2", str(inspect.Signature(bare))
     )

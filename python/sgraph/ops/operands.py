@@ -213,6 +213,12 @@ def _named(wrapper: Any, name: str, doc: str | None, apply: object) -> None:
     wrapper.__doc__ = doc or (None if isinstance(apply, Primitive) else apply.__doc__)
 
 
+def _no_out(name: str) -> TypeMismatchError:
+    return TypeMismatchError(
+        f"{name}: `out=` works in place, but arrays are immutable. Use the result instead."
+    )
+
+
 def unary(
     name: str,
     apply: Callable[[Tracer], Tracer],
@@ -226,7 +232,9 @@ def unary(
     `of_python_ints` is as in `binary`.
     """
 
-    def function(x: ArrayLike, /) -> Tracer:
+    def function(x: ArrayLike, /, *, out: None = None) -> Tracer:
+        if out is not None:
+            raise _no_out(name)
         if type(x) is Tracer and KINDS[x.type.dtype] >= at_least:
             return apply(x)
         (x,), weak = promote(name, [x], at_least)
@@ -253,7 +261,9 @@ def binary(
     Unless it `rounds_first`, an integer array meets a float at 64 bits, and the result is rounded.
     """
 
-    def function(x: ArrayLike, y: ArrayLike, /) -> Tracer:
+    def function(x: ArrayLike, y: ArrayLike, /, *, out: None = None) -> Tracer:
+        if out is not None:
+            raise _no_out(name)
         if type(x) is Tracer and (kind := KINDS[x.type.dtype]) >= at_least:
             if type(y) is Tracer and y.type is x.type:
                 return apply(x, y)

@@ -51,3 +51,11 @@ def test_a_list_that_contains_itself():
     cycle.append(cycle)
     with pytest.raises(sg.ShapeError, match="contain itself"):
         np.sin(cycle)
+
+
+@pytest.mark.parametrize(
+    "function", [lambda x: sg.ops.sin(x, out=x), lambda x: sg.ops.add(x, 1, out=x)]
+)
+def test_out_is_refused(function):
+    with pytest.raises(sg.TypeMismatchError, match=r"(?s)works in place.*operands_test.py"):
+        sg.trace(function, sg.f32[2])
