@@ -65,6 +65,7 @@ _LINEAR_ALGEBRA = [
     "np.linalg.solve_triangular({s}, {b}, lower={flag}, unit_diagonal={other})",
     "tuple(np.linalg.eigh({s}))",
     "np.linalg.eigvalsh({s})",
+    "sg.jvp(lambda v: tuple(np.linalg.eigh(v)))(({s},), ({s}.mT,))[1]",
     "tuple(np.linalg.qr({a}, 'complete' if {flag} else 'reduced'))",
     "tuple(np.linalg.svd({a}, full_matrices={flag}))",
     "np.linalg.svdvals({a})",

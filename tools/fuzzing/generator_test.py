@@ -35,8 +35,9 @@ def test_every_primitive_is_drawn(graphs):
     # Some are made only by passes.
     for graph in graphs[:300]:
         drawn |= all_primitives(sg.optimize(graph, "cpu"))
-    # custom_linear exists only to be transposed, and cannot be compiled.
-    assert {p.name for p in registry.abstract_eval if p not in drawn} - {"custom_linear"} == set()
+    # These exist only while a derivative is being transposed.
+    transient = {"custom_linear", "support"}
+    assert {p.name for p in registry.abstract_eval if p not in drawn} - transient == set()
 
 
 def test_every_dtype_is_an_argument(graphs):

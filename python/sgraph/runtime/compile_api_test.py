@@ -81,9 +81,10 @@ def test_runs_from_several_threads_do_not_mix(size):
 def test_a_failed_check_on_one_replica_strands_no_other():
     graph = sg.trace(lambda x: cc.psum(check([x], x > 0, "negative", None)[0], ROWS), sg.f32[()])
     good, bad = sg.compile(graph, mesh=sg.Mesh(ROWS)).run([(3.0,), (-1.0,)])
-    assert float(good) == 2
-    with pytest.raises(sg.CheckError, match="negative"):
-        float(bad)
+    for result in (good, bad):
+        assert float(sg.ignore_checks(result)) == 2
+        with pytest.raises(sg.CheckError, match="negative"):
+            float(result)
 
 
 def test_a_late_replica_blocks_neither_the_launch_nor_ctrl_c():

@@ -5,7 +5,10 @@ import sgraph as sg
 import sgraph.numpy as np
 from sgraph import collectives, ops, random
 from sgraph.core.rewriter import all_primitives
+from sgraph.passes.checks import insertion
+from sgraph.primitives.preconditions import require_range
 from sgraph.primitives.runtime_check import check_p
+from tests.oracles import run
 
 X = numpy.arange(8, dtype="float32")
 
@@ -110,3 +113,55 @@ def test_deep_and_shared_graphs_take_linear_time():
         )
 
     assert not is_checked(lambda x, i: nested(x, 60))
+
+
+def random_program(seed, values, depth=3):
+    """An int8 expression of `values`, with loops and branches. Some of its sums wrap around."""
+    rng = numpy.random.default_rng(seed)
+    if not depth:
+        return [*values, values[-1], np.full((), rng.integers(-9, 9), "int8")][
+            rng.integers(len(values) + 2)
+        ]
+    seeds, number = rng.integers(2**31, size=3), int(rng.integers(1, 9))
+
+    def part(index, *more, depth=depth - 1):
+        return random_program(seeds[index], [*values, *more], depth)
+
+    def stepped(carry):
+        other = part(1, carry)
+        return [carry + 30, carry - other, other + carry, other][seeds[2] % 4]
+
+    def bounded(state):
+        return state[0] + 1, stepped(state[1])
+
+    return [
+        lambda: part(0) + part(1),
+        lambda: part(0) % number - part(1, depth=0),
+        lambda: np.clip(part(0), -number, number),
+        lambda: np.where((a := part(0)) < number, a + 3, part(1, a)),
+        lambda: sg.cond((a := part(0)) > number, lambda: part(1, a), lambda: part(2, a)),
+        lambda: sg.fori_loop(0, number, lambda _, carry: stepped(carry), part(0)),
+        lambda: sg.scan(lambda carry, _: (stepped(carry), carry), part(0), length=number)[1].max(),
+        lambda: sg.while_loop(lambda s: (s[0] < 5) & (s[1] < number), bounded, (0, part(0)))[1],
+    ][rng.integers(8)]()
+
+
+def test_no_bound_on_a_random_program_leaves_out_a_value_that_it_takes():
+    seeds, inputs = range(60), numpy.arange(-12, 13, dtype="int8")
+
+    def program(seed, i):
+        return random_program(seed, [np.clip(i, -12, 12)])
+
+    def tabulate(inputs):
+        return sg.scan(lambda _, i: (0, [program(seed, i) for seed in seeds]), 0, inputs)[1]
+
+    def is_proven(seed, low, high):
+        graph = sg.trace(lambda i: require_range(program(seed, i), low, high, ""), sg.i8[()])
+        return not insertion.rules(graph).effectful
+
+    close = 0
+    for seed, taken in zip(seeds, run(tabulate, inputs, quick=True)):
+        low, high = int(taken.min()), int(taken.max())
+        assert not is_proven(seed, low + 1, 127) and not is_proven(seed, -128, high - 1), seed
+        close += is_proven(seed, low - 20, high + 20)
+    assert close > len(seeds) / 3
