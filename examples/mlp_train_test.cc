@@ -1,4 +1,4 @@
-#include "cc/pjrt_shim/sample_artifacts.h"
+#include "cc/pjrt_shim/testing/sample_artifacts.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

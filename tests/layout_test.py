@@ -59,9 +59,8 @@ def test_only_locations_come_from_the_call_stack():
 
 
 def test_the_shim_has_no_python():
-    assert [
-        f for f in ROOT.glob("cc/pjrt_shim/*.*") if re.search("nanobind|Python.h", f.read_text())
-    ] == []
+    files = [f for f in ROOT.glob("cc/**/*.*") if f.parent.name not in ("bindings", "tracing")]
+    assert [f for f in files if re.search("nanobind|Python.h", f.read_text())] == []
 
 
 def test_lock_files_hold_hashes_and_no_addresses():

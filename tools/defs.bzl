@@ -19,6 +19,15 @@ def layer_visibility():
     above = _LAYERS[_LAYERS.index(native.package_name().split("/")[2]):]
     return ["//python/sgraph/%s:__subpackages__" % name for name in above] + ["//python/sgraph:__pkg__", "//tests:__pkg__", "//tools/fuzzing:__pkg__"]
 
+# A folder of cc/pjrt_shim may include only those before it.
+_SHIM_LAYERS = ["base", "pjrt", "compile", "execute", "formats"]
+
+def shim_visibility():
+    """The shim's layers above this package's, and all that is built on them."""
+    above = _SHIM_LAYERS[_SHIM_LAYERS.index(native.package_name().split("/")[2]) + 1:]
+    users = ["bindings", "c", "distributed", "testing", "tracing"]
+    return ["//cc/pjrt_shim/%s:__pkg__" % name for name in above + users] + ["//cc/pjrt_shim:__pkg__", "//tools/bench:__pkg__"]
+
 def _imports():
     """Puts //python on the path of the targets below it."""
     parts = native.package_name().split("/")

@@ -1,6 +1,6 @@
 #include "cc/pjrt_shim/argument.h"
 
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/base/error.h"
 
 namespace sgraph {
 

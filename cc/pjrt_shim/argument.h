@@ -11,9 +11,9 @@
 #include <type_traits>
 #include <utility>
 
-#include "cc/pjrt_shim/buffer.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
 #include "cc/pjrt_shim/npy.h"
-#include "cc/pjrt_shim/tensor_type.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
 
 namespace sgraph {
 

@@ -3,7 +3,7 @@
 #include <complex>
 #include <vector>
 
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

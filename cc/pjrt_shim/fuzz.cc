@@ -12,16 +12,16 @@
 #include <string_view>
 #include <vector>
 
-#include "cc/pjrt_shim/archive.h"
-#include "cc/pjrt_shim/artifact.h"
-#include "cc/pjrt_shim/checksum.h"
-#include "cc/pjrt_shim/compile_cache.h"
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/base/checksum.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/compile/compile_cache.h"
+#include "cc/pjrt_shim/formats/archive.h"
+#include "cc/pjrt_shim/formats/artifact.h"
+#include "cc/pjrt_shim/formats/version_1_module.h"
 #include "cc/pjrt_shim/model.h"
 #include "cc/pjrt_shim/npy.h"
 #include "cc/pjrt_shim/program.h"
-#include "cc/pjrt_shim/sample_artifacts.h"
-#include "cc/pjrt_shim/version_1_module.h"
+#include "cc/pjrt_shim/testing/sample_artifacts.h"
 
 namespace sgraph::testing {
 namespace {

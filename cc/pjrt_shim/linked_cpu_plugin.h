@@ -1,7 +1,7 @@
 #ifndef SGRAPH_CC_PJRT_SHIM_LINKED_CPU_PLUGIN_H_
 #define SGRAPH_CC_PJRT_SHIM_LINKED_CPU_PLUGIN_H_
 
-#include "cc/pjrt_shim/plugin.h"
+#include "cc/pjrt_shim/pjrt/plugin.h"
 
 namespace sgraph {
 

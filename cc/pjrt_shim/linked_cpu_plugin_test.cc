@@ -1,8 +1,8 @@
 #include "cc/pjrt_shim/linked_cpu_plugin.h"
 
-#include "cc/pjrt_shim/client.h"
-#include "cc/pjrt_shim/executable.h"
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/execute/executable.h"
+#include "cc/pjrt_shim/pjrt/client.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 

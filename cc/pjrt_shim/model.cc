@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "cc/pjrt_shim/executable.h"
-#include "cc/pjrt_shim/shared_client.h"
+#include "cc/pjrt_shim/execute/executable.h"
+#include "cc/pjrt_shim/pjrt/shared_client.h"
 
 namespace sgraph {
 namespace {

@@ -14,12 +14,12 @@
 #include <vector>
 
 #include "cc/pjrt_shim/argument.h"
-#include "cc/pjrt_shim/artifact.h"
-#include "cc/pjrt_shim/buffer.h"
-#include "cc/pjrt_shim/client.h"
-#include "cc/pjrt_shim/compile_options.h"
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/manifest.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/compile/compile_options.h"
+#include "cc/pjrt_shim/formats/artifact.h"
+#include "cc/pjrt_shim/formats/manifest.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
+#include "cc/pjrt_shim/pjrt/client.h"
 
 // Runs what sg.export wrote:
 //

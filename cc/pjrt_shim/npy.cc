@@ -9,11 +9,11 @@
 #include <string_view>
 #include <utility>
 
-#include "cc/pjrt_shim/archive.h"
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/file.h"
-#include "cc/pjrt_shim/host_memory.h"
-#include "cc/pjrt_shim/replace_file.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/file.h"
+#include "cc/pjrt_shim/base/host_memory.h"
+#include "cc/pjrt_shim/base/replace_file.h"
+#include "cc/pjrt_shim/formats/archive.h"
 
 namespace sgraph {
 namespace {

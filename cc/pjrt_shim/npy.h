@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "cc/pjrt_shim/tensor_type.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
 
 // NumPy's .npy files, in header versions 1 to 3.
 namespace sgraph {

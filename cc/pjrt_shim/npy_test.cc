@@ -1,7 +1,7 @@
 #include "cc/pjrt_shim/npy.h"
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/sample_artifacts.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/testing/sample_artifacts.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

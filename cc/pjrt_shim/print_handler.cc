@@ -8,8 +8,8 @@
 #include <string>
 #include <utility>
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/ffi_extension.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/pjrt/ffi_extension.h"
 #include "xla/ffi/api/ffi.h"
 
 namespace sgraph {

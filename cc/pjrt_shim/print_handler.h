@@ -4,8 +4,8 @@
 #include <functional>
 #include <string_view>
 
-#include "cc/pjrt_shim/client.h"
-#include "cc/pjrt_shim/printout.h"
+#include "cc/pjrt_shim/base/printout.h"
+#include "cc/pjrt_shim/pjrt/client.h"
 
 // Serves the custom call that sgraph.debug.print lowers to:
 //

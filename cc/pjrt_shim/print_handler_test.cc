@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 

@@ -4,9 +4,9 @@
 #include <string>
 #include <utility>
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/fork_guard.h"
-#include "cc/pjrt_shim/manifest.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/fork_guard.h"
+#include "cc/pjrt_shim/formats/manifest.h"
 
 namespace sgraph {
 

@@ -8,8 +8,8 @@
 #include <vector>
 
 #include "cc/pjrt_shim/argument.h"
-#include "cc/pjrt_shim/buffer.h"
 #include "cc/pjrt_shim/model.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
 
 namespace sgraph {
 

@@ -2,8 +2,8 @@
 
 #include <thread>
 
-#include "cc/pjrt_shim/sample_artifacts.h"
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/testing/sample_artifacts.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

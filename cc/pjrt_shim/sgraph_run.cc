@@ -10,14 +10,14 @@
 #include <vector>
 
 #include "cc/pjrt_shim/argument.h"
-#include "cc/pjrt_shim/artifact.h"
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/manifest.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/printout.h"
+#include "cc/pjrt_shim/base/replace_file.h"
+#include "cc/pjrt_shim/formats/artifact.h"
+#include "cc/pjrt_shim/formats/manifest.h"
 #include "cc/pjrt_shim/model.h"
 #include "cc/pjrt_shim/npy.h"
-#include "cc/pjrt_shim/printout.h"
 #include "cc/pjrt_shim/program.h"
-#include "cc/pjrt_shim/replace_file.h"
 
 namespace sgraph {
 namespace {

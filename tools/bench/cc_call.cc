@@ -7,9 +7,9 @@
 #include <string>
 #include <vector>
 
-#include "cc/pjrt_shim/artifact.h"
 #include "cc/pjrt_shim/c/sgraph.h"
-#include "cc/pjrt_shim/compile_options.h"
+#include "cc/pjrt_shim/compile/compile_options.h"
+#include "cc/pjrt_shim/formats/artifact.h"
 #include "cc/pjrt_shim/model.h"
 #include "cc/pjrt_shim/program.h"
 #include "xla/pjrt/c/pjrt_c_api.h"

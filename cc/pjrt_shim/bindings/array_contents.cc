@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <span>
 
-#include "cc/pjrt_shim/checksum.h"
+#include "cc/pjrt_shim/base/checksum.h"
 #include "numpy/ndarraytypes.h"
 
 namespace sgraph::bindings {

@@ -2,8 +2,8 @@
 
 #include <string>
 
+#include "cc/pjrt_shim/base/checksum.h"
 #include "cc/pjrt_shim/bindings/embedded_python.h"
-#include "cc/pjrt_shim/checksum.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::bindings {

@@ -7,9 +7,9 @@
 #include <memory>
 #include <utility>
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/event.h"
-#include "cc/pjrt_shim/fork_guard.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/fork_guard.h"
+#include "cc/pjrt_shim/pjrt/event.h"
 
 namespace sgraph::bindings {
 namespace {

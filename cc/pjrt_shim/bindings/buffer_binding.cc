@@ -4,13 +4,13 @@
 #include <utility>
 #include <vector>
 
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
 #include "cc/pjrt_shim/bindings/blocking.h"
 #include "cc/pjrt_shim/bindings/host_array.h"
 #include "cc/pjrt_shim/bindings/print_queue.h"
 #include "cc/pjrt_shim/bindings/shared_memory.h"
-#include "cc/pjrt_shim/client.h"
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/tensor_type.h"
+#include "cc/pjrt_shim/pjrt/client.h"
 #include "nanobind/ndarray.h"
 #include "nanobind/stl/string.h"
 

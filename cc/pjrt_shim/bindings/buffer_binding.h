@@ -1,7 +1,7 @@
 #ifndef SGRAPH_CC_PJRT_SHIM_BINDINGS_BUFFER_BINDING_H_
 #define SGRAPH_CC_PJRT_SHIM_BINDINGS_BUFFER_BINDING_H_
 
-#include "cc/pjrt_shim/buffer.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
 #include "nanobind/nanobind.h"
 
 namespace sgraph::bindings {

@@ -4,12 +4,12 @@
 #include <cstring>
 #include <span>
 
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
 #include "cc/pjrt_shim/bindings/blocking.h"
 #include "cc/pjrt_shim/bindings/buffer_binding.h"
 #include "cc/pjrt_shim/bindings/host_array.h"
 #include "cc/pjrt_shim/bindings/print_queue.h"
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/tensor_type.h"
 #include "nanobind/stl/optional.h"
 #include "nanobind/stl/pair.h"
 #include "nanobind/stl/shared_ptr.h"

@@ -10,8 +10,8 @@
 
 #include "cc/pjrt_shim/bindings/guards.h"
 #include "cc/pjrt_shim/bindings/tree_plan.h"
-#include "cc/pjrt_shim/buffer.h"
-#include "cc/pjrt_shim/executable.h"
+#include "cc/pjrt_shim/execute/executable.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
 #include "nanobind/nanobind.h"
 
 namespace sgraph::bindings {

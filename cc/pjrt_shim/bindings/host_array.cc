@@ -8,10 +8,10 @@
 #include <span>
 #include <utility>
 
+#include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/bindings/blocking.h"
 #include "cc/pjrt_shim/bindings/print_queue.h"
 #include "cc/pjrt_shim/bindings/shared_memory.h"
-#include "cc/pjrt_shim/error.h"
 #include "numpy/arrayobject.h"
 
 namespace sgraph::bindings {

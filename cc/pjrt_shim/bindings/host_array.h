@@ -3,8 +3,8 @@
 
 #include <memory>
 
-#include "cc/pjrt_shim/buffer.h"
-#include "cc/pjrt_shim/tensor_type.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
 #include "nanobind/nanobind.h"
 
 // Moves data between NumPy and buffers. Everything here needs the GIL.

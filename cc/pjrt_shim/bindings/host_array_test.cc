@@ -1,8 +1,8 @@
 #include "cc/pjrt_shim/bindings/host_array.h"
 
+#include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/bindings/embedded_python.h"
-#include "cc/pjrt_shim/client.h"
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/pjrt/client.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 

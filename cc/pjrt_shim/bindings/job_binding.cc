@@ -7,10 +7,10 @@
 
 #include "cc/pjrt_shim/bindings/blocking.h"
 #include "cc/pjrt_shim/bindings/live_clients.h"
-#include "cc/pjrt_shim/client.h"
 #include "cc/pjrt_shim/distributed/collective_handler.h"
 #include "cc/pjrt_shim/distributed/job.h"
 #include "cc/pjrt_shim/distributed/job_store.h"
+#include "cc/pjrt_shim/pjrt/client.h"
 #include "nanobind/stl/map.h"
 #include "nanobind/stl/string.h"
 #include "nanobind/stl/variant.h"

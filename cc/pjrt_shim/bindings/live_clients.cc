@@ -8,9 +8,9 @@
 #include <utility>
 #include <vector>
 
+#include "cc/pjrt_shim/base/fork_guard.h"
 #include "cc/pjrt_shim/bindings/blocking.h"
 #include "cc/pjrt_shim/distributed/job.h"
-#include "cc/pjrt_shim/fork_guard.h"
 
 namespace sgraph::bindings {
 namespace {

@@ -1,7 +1,7 @@
 #ifndef SGRAPH_CC_PJRT_SHIM_BINDINGS_LIVE_CLIENTS_H_
 #define SGRAPH_CC_PJRT_SHIM_BINDINGS_LIVE_CLIENTS_H_
 
-#include "cc/pjrt_shim/client.h"
+#include "cc/pjrt_shim/pjrt/client.h"
 
 namespace sgraph::bindings {
 

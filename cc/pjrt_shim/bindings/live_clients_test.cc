@@ -2,8 +2,8 @@
 
 #include <cstdlib>
 
-#include "cc/pjrt_shim/pending_input.h"
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/pjrt/pending_input.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
 

@@ -7,10 +7,10 @@
 #include <utility>
 #include <vector>
 
+#include "cc/pjrt_shim/base/fork_guard.h"
+#include "cc/pjrt_shim/base/printout.h"
 #include "cc/pjrt_shim/bindings/blocking.h"
-#include "cc/pjrt_shim/fork_guard.h"
 #include "cc/pjrt_shim/print_handler.h"
-#include "cc/pjrt_shim/printout.h"
 
 namespace sgraph::bindings {
 namespace {

@@ -6,13 +6,13 @@
 #include <utility>
 #include <vector>
 
-#include "cc/pjrt_shim/artifact.h"
+#include "cc/pjrt_shim/base/checksum.h"
 #include "cc/pjrt_shim/bindings/blocking.h"
 #include "cc/pjrt_shim/bindings/buffer_binding.h"
 #include "cc/pjrt_shim/bindings/shared_memory.h"
-#include "cc/pjrt_shim/checksum.h"
-#include "cc/pjrt_shim/compile_cache.h"
-#include "cc/pjrt_shim/manifest.h"
+#include "cc/pjrt_shim/compile/compile_cache.h"
+#include "cc/pjrt_shim/formats/artifact.h"
+#include "cc/pjrt_shim/formats/manifest.h"
 #include "nanobind/stl/map.h"
 #include "nanobind/stl/pair.h"
 #include "nanobind/stl/shared_ptr.h"

@@ -10,12 +10,12 @@
 #include <vector>
 
 #include "cc/pjrt_shim/argument.h"
-#include "cc/pjrt_shim/artifact.h"
-#include "cc/pjrt_shim/buffer.h"
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
+#include "cc/pjrt_shim/formats/artifact.h"
 #include "cc/pjrt_shim/model.h"
+#include "cc/pjrt_shim/pjrt/buffer.h"
 #include "cc/pjrt_shim/session.h"
-#include "cc/pjrt_shim/tensor_type.h"
 
 using sgraph::Argument;
 using sgraph::DType;

@@ -1,6 +1,6 @@
 #include "cc/pjrt_shim/c/sgraph_cpp.h"
 
-#include "cc/pjrt_shim/sample_artifacts.h"
+#include "cc/pjrt_shim/testing/sample_artifacts.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

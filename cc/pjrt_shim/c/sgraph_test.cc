@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "cc/pjrt_shim/sample_artifacts.h"
+#include "cc/pjrt_shim/testing/sample_artifacts.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

@@ -9,10 +9,10 @@
 #include <string_view>
 #include <vector>
 
+#include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/distributed/job.h"
 #include "cc/pjrt_shim/distributed/mpi_library.h"
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/ffi_extension.h"
+#include "cc/pjrt_shim/pjrt/ffi_extension.h"
 #include "xla/ffi/api/ffi.h"
 
 namespace sgraph::distributed {

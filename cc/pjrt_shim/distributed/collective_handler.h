@@ -1,7 +1,7 @@
 #ifndef SGRAPH_CC_PJRT_SHIM_DISTRIBUTED_COLLECTIVE_HANDLER_H_
 #define SGRAPH_CC_PJRT_SHIM_DISTRIBUTED_COLLECTIVE_HANDLER_H_
 
-#include "cc/pjrt_shim/plugin.h"
+#include "cc/pjrt_shim/pjrt/plugin.h"
 
 // Serves the custom calls that sgraph/passes/mpi.py lowers to. The
 // status, an i32, passes through each, and so keeps them in one order.

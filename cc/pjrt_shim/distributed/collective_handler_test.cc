@@ -3,7 +3,7 @@
 #include "cc/pjrt_shim/distributed/collective_handler.h"
 
 #include "cc/pjrt_shim/distributed/job.h"
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::testing {

@@ -9,8 +9,8 @@
 #include <thread>
 #include <utility>
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/fork_guard.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/fork_guard.h"
 
 namespace sgraph::distributed {
 namespace {

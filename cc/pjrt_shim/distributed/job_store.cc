@@ -10,7 +10,7 @@
 #include <thread>
 #include <vector>
 
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/base/error.h"
 
 namespace sgraph::distributed {
 namespace {

@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "cc/pjrt_shim/distributed/job.h"
-#include "cc/pjrt_shim/key_value_store.h"
+#include "cc/pjrt_shim/pjrt/key_value_store.h"
 
 namespace sgraph::distributed {
 

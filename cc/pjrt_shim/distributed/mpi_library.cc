@@ -2,8 +2,8 @@
 
 #include <dlfcn.h>
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/plugin.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/pjrt/plugin.h"
 
 namespace sgraph::distributed {
 

@@ -1,6 +1,6 @@
 #include "cc/pjrt_shim/distributed/mpi_library.h"
 
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/base/error.h"
 #include "gtest/gtest.h"
 
 namespace sgraph::distributed {

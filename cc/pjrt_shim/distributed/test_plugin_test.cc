@@ -1,7 +1,7 @@
 #include <string>
 #include <vector>
 
-#include "cc/pjrt_shim/test_support.h"
+#include "cc/pjrt_shim/testing/test_support.h"
 #include "gtest/gtest.h"
 
 extern "C" const PJRT_Api* GetPjrtApi();

@@ -5,8 +5,8 @@
 #include <span>
 #include <string_view>
 
-#include "cc/pjrt_shim/error.h"
-#include "cc/pjrt_shim/fork_guard.h"
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/base/fork_guard.h"
 #include "pybind11/embed.h"
 
 namespace sgraph {

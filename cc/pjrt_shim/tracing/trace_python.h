@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "cc/pjrt_shim/artifact.h"
-#include "cc/pjrt_shim/manifest.h"
-#include "cc/pjrt_shim/tensor_type.h"
+#include "cc/pjrt_shim/base/tensor_type.h"
+#include "cc/pjrt_shim/formats/artifact.h"
+#include "cc/pjrt_shim/formats/manifest.h"
 
 namespace sgraph {
 

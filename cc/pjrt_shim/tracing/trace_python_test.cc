@@ -2,7 +2,7 @@
 
 #include <thread>
 
-#include "cc/pjrt_shim/error.h"
+#include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/model.h"
 #include "gtest/gtest.h"
 

@@ -1,4 +1,4 @@
-"""Inspects, moves, disables and clears the compile cache, which is cc/pjrt_shim/compile_cache.h."""
+"""Inspects, moves, disables and clears the compile cache, which lives in cc/pjrt_shim/compile."""
 
 import os
 from typing import NamedTuple

@@ -63,7 +63,7 @@ def replacing(path: object, caller: str) -> Iterator[str]:
 
     A write-protected file is refused, and any other keeps who may use it. After a failure, a kill
     or a power cut, `path` holds either the old contents or the new, unless `_overwrite` is needed.
-    cc/pjrt_shim/replace_file.h does the same.
+    cc/pjrt_shim/base/replace_file.h does the same.
     """
     name = as_path(path, caller)
     target = os.path.realpath(name)  # A link stays a link.

@@ -1,0 +1,231 @@
+#include "cc/pjrt_shim/compile/compiled_module.h"
+
+#include <algorithm>
+#include <memory_resource>
+#include <optional>
+#include <set>
+#include <thread>
+#include <utility>
+
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/compile/cache_key.h"
+#include "cc/pjrt_shim/compile/compile_cache.h"
+#include "cc/pjrt_shim/compile/compile_options.h"
+#include "cc/pjrt_shim/compile/foreign_calls.h"
+
+namespace sgraph {
+
+namespace {
+
+constexpr char kLevel[] = "xla_backend_optimization_level";
+
+XlaFlags DefaultFlags(const std::vector<Device>& devices) {
+  const Client& client = devices.front().client();
+  // XLA's defaults skip a rounding to bfloat16, and let maximum(1, NaN) be 1.
+  XlaFlags flags = {{"xla_allow_excess_precision", false}};
+  if (!client.is_cpu()) return flags;
+  flags.emplace("xla_cpu_enable_fast_min_max", false);
+  // XNNPACK packs a matrix argument once for each address, so it multiplies by
+  // stale contents. It can also deadlock with a collective.
+  flags.emplace("xla_cpu_use_xnnpack", false);
+  // Level 3 takes a tenth longer to compile, and its code is no faster.
+  if (FlagValues(client.start_flags(), kLevel).empty())
+    flags.emplace(kLevel, int64_t{2});
+  // Replicas that fill the cores only get in each other's way by splitting
+  // their work.
+  if (devices.size() >= std::max(2u, std::thread::hardware_concurrency()))
+    flags.emplace("xla_cpu_multi_thread_eigen", false);
+  return flags;
+}
+
+// A compilation's list of passes would replace that of XLA_FLAGS.
+void KeepPassesDisabledAtStart(const Client& client, XlaFlags& flags) {
+  for (const auto& list : FlagValues(client.start_flags(), kDisabledPasses))
+    AddDefaults(flags, {{kDisabledPasses, list}});
+  constexpr char kOnly[] = "xla_enable_hlo_passes_only";
+  // XLA would abort.
+  if (flags.contains(kDisabledPasses) &&
+      (flags.contains(kOnly) ||
+       !FlagValues(client.start_flags(), kOnly).empty())) {
+    throw Error(ErrorCode::kInvalidArgument,
+                std::string("XLA takes no ") + kOnly +
+                    " for a program that turns passes off (" +
+                    std::get<std::string>(flags.at(kDisabledPasses)) +
+                    "). Use " + kDisabledPasses + " instead.");
+  }
+}
+
+std::vector<Device> Checked(std::vector<Device> devices) {
+  std::set<PJRT_Client*> clients;
+  std::set<int> ids;
+  for (const Device& device : devices) {
+    clients.insert(device.client().handle());
+    ids.insert(device.id());
+  }
+  if (clients.size() == 1 && ids.size() == devices.size()) return devices;
+  throw Error(ErrorCode::kInvalidArgument,
+              "expected a different device of one client for each replica");
+}
+
+PJRT_LoadedExecutable* Compile(const Client& client, std::string_view stablehlo,
+                               std::string_view options) {
+  constexpr std::string_view kFormat = "mlir";
+  PJRT_Program program{};
+  program.struct_size = PJRT_Program_STRUCT_SIZE;
+  program.code = const_cast<char*>(stablehlo.data());
+  program.code_size = stablehlo.size();
+  program.format = kFormat.data();
+  program.format_size = kFormat.size();
+  return SGRAPH_PJRT(client.plugin(), Client_Compile,
+                     args.client = client.handle(), args.program = &program,
+                     args.compile_options = options.data(),
+                     args.compile_options_size = options.size())
+      .executable;
+}
+
+// Not every plugin can reload every program.
+PJRT_LoadedExecutable* TryToLoad(const Client& client,
+                                 std::string_view stored) try {
+  return SGRAPH_PJRT(client.plugin(), Executable_DeserializeAndLoad,
+                     args.client = client.handle(),
+                     args.serialized_executable = stored.data(),
+                     args.serialized_executable_size = stored.size())
+      .loaded_executable;
+} catch (const Error&) {
+  return nullptr;
+}
+
+void TryToStore(const Plugin& plugin, const PJRT_Executable* executable,
+                const CompileCache& cache, const std::string& key) try {
+  auto made =
+      SGRAPH_PJRT(plugin, Executable_Serialize, args.executable = executable);
+  const std::shared_ptr<void> owner(made.serialized_executable,
+                                    made.serialized_executable_deleter);
+  cache.Store(key, {made.serialized_bytes, made.serialized_bytes_size});
+} catch (const Error&) {
+}
+
+}  // namespace
+
+CompiledModule::CompiledModule(std::vector<Device> devices,
+                               std::string_view stablehlo, XlaFlags flags,
+                               const std::optional<ModuleFacts>& facts)
+    : devices_(Checked(std::move(devices))),
+      facts_(facts ? *facts : FactsFromText(device().client(), stablehlo)),
+      loaded_(nullptr, device().plugin()),
+      executable_(nullptr, device().plugin()) {
+  PrepareForeignCalls(device().client(), facts_.foreign_calls);
+  AddDefaults(flags, facts_.xla_flags);
+  AddDefaults(flags, DefaultFlags(devices_));
+  KeepPassesDisabledAtStart(device().client(), flags);
+  std::vector<int> ids;
+  for (const Device& replica : devices_) ids.push_back(replica.id());
+  if (facts_.spans_processes) ids = device().client().AllDeviceIds();
+  std::string options =
+      CompileOptions{std::move(ids), std::move(flags)}.Serialize();
+
+  const CompileCache cache = CompileCache::Current();
+  // The processes may tune a shared program together, so all must compile it.
+  std::optional<std::string> key;
+  if (cache.enabled && !facts_.spans_processes) {
+    key = CacheKey(device(), facts_.digest.empty() ? stablehlo : facts_.digest,
+                   options);
+  }
+  if (auto stored = key ? cache.Find(*key) : std::nullopt)
+    loaded_.reset(TryToLoad(device().client(), *stored));
+  from_cache_ = loaded_ != nullptr;
+  if (!from_cache_)
+    loaded_.reset(Compile(device().client(), stablehlo, options));
+  executable_.reset(SGRAPH_PJRT(device().plugin(),
+                                LoadedExecutable_GetExecutable,
+                                args.loaded_executable = loaded_.get())
+                        .executable);
+  if (key && !from_cache_)
+    TryToStore(device().plugin(), executable_.get(), cache, *key);
+}
+
+std::optional<std::vector<HloParameter>> CompiledModule::Parameters() const
+    try {
+  PJRT_Program program{};
+  program.struct_size = PJRT_Program_STRUCT_SIZE;
+  auto ask = [&] {
+    SGRAPH_PJRT(device().plugin(), Executable_OptimizedProgram,
+                args.executable = executable_.get(), args.program = &program);
+  };
+  ask();  // For the size.
+  std::string code(program.code_size, '\0');
+  program.code = code.data();
+  ask();
+  if (std::string_view(program.format, program.format_size) !=
+      "hlo_with_config")
+    return std::nullopt;
+  return ParseHloParameters(code);
+} catch (const Error&) {
+  return std::nullopt;
+}
+
+std::vector<TensorType> CompiledModule::ResultTypes() const {
+  const Plugin& plugin = device().plugin();
+  auto dtypes = SGRAPH_PJRT(plugin, Executable_OutputElementTypes,
+                            args.executable = executable_.get());
+  auto shapes = SGRAPH_PJRT(plugin, Executable_OutputDimensions,
+                            args.executable = executable_.get());
+  std::vector<TensorType> types;
+  const int64_t* dims = shapes.dims;
+  for (size_t i = 0; i < dtypes.num_output_types; ++i) {
+    types.emplace_back(static_cast<DType>(dtypes.output_types[i]),
+                       std::vector(dims, dims + shapes.dim_sizes[i]));
+    dims += shapes.dim_sizes[i];
+  }
+  return types;
+}
+
+MemoryStats CompiledModule::Memory() const {
+  auto stats = SGRAPH_PJRT(device().plugin(), Executable_GetCompiledMemoryStats,
+                           args.executable = executable_.get());
+  return {stats.argument_size_in_bytes, stats.output_size_in_bytes,
+          stats.alias_size_in_bytes, stats.temp_size_in_bytes};
+}
+
+std::map<std::string, double> CompiledModule::Cost() const {
+  auto analysis = SGRAPH_PJRT(device().plugin(), Executable_GetCostAnalysis,
+                              args.executable = executable_.get());
+  std::map<std::string, double> cost;
+  for (const PJRT_NamedValue& property :
+       std::span(analysis.properties, analysis.num_properties)) {
+    if (property.type != PJRT_NamedValue_kFloat) continue;
+    cost.emplace(std::string(property.name, property.name_size),
+                 property.float_value);
+  }
+  return cost;
+}
+
+void CompiledModule::Launch(std::span<PJRT_Buffer* const> arguments,
+                            std::span<PJRT_Buffer*> results,
+                            std::span<Event> done) const {
+  const size_t replicas = devices_.size();
+  const size_t num_arguments = arguments.size() / replicas;
+  // Room on the stack for the usual case.
+  std::byte memory[256];
+  std::pmr::monotonic_buffer_resource arena(memory, sizeof memory);
+  std::pmr::vector<PJRT_Buffer* const*> argument_lists(replicas, &arena);
+  std::pmr::vector<PJRT_Buffer**> result_lists(replicas, &arena);
+  std::pmr::vector<PJRT_Event*> events(replicas, &arena);
+  for (size_t i = 0; i < replicas; ++i) {
+    argument_lists[i] = arguments.data() + i * num_arguments;
+    result_lists[i] = results.data() + i * (results.size() / replicas);
+  }
+  PJRT_ExecuteOptions options{};
+  options.struct_size = PJRT_ExecuteOptions_STRUCT_SIZE;
+  SGRAPH_PJRT(device().plugin(), LoadedExecutable_Execute,
+              args.executable = loaded_.get(), args.options = &options,
+              args.argument_lists = argument_lists.data(),
+              args.num_devices = replicas, args.num_args = num_arguments,
+              args.output_lists = result_lists.data(),
+              args.device_complete_events = events.data());
+  for (size_t i = 0; i < replicas; ++i)
+    done[i] = Event(device().plugin(), events[i]);
+  device().client().launches().Add(done);
+}
+
+}  // namespace sgraph

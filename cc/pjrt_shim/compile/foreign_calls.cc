@@ -1,0 +1,27 @@
+#include "cc/pjrt_shim/compile/foreign_calls.h"
+
+#include "cc/pjrt_shim/base/error.h"
+#include "cc/pjrt_shim/pjrt/ffi_extension.h"
+#include "cc/pjrt_shim/print_handler.h"
+
+namespace sgraph {
+
+bool HasForeignCall(const Client& client, const std::string& name) {
+  return client.is_cpu() &&
+         (name == kPrintCall || HasCpuHandler(client.plugin(), name));
+}
+
+void PrepareForeignCalls(const Client& client,
+                         std::span<const std::string> names) {
+  for (const std::string& name : names) {
+    if (name == kPrintCall) PrepareToPrint(client);
+    if (HasForeignCall(client, name)) continue;
+    throw Error(ErrorCode::kPlugin,
+                "this program calls the foreign function '" + name +
+                    "', which this host does not have on " + client.platform() +
+                    ". Run it with the SGraph that made it, or register that "
+                    "function's handler first.");
+  }
+}
+
+}  // namespace sgraph

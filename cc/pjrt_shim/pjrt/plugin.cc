@@ -1,0 +1,204 @@
+#include "cc/pjrt_shim/pjrt/plugin.h"
+
+#include <dlfcn.h>
+#include <elf.h>
+#include <sys/stat.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+#include <map>
+#include <mutex>
+
+namespace sgraph {
+namespace {
+
+constexpr char kLogLevel[] = "TF_CPP_MIN_LOG_LEVEL";
+
+// Guards the environment and Builds().
+std::recursive_mutex start_mutex;
+
+template <typename Destroy>
+void IgnoringErrors(Destroy destroy) noexcept {
+  try {
+    if (!IsForkedChild()) destroy();
+  } catch (const Error&) {
+  }
+}
+
+// Of each plugin that is initialised.
+std::map<const PJRT_Api*, std::string>& Builds() {
+  static auto& builds = *new std::map<const PJRT_Api*, std::string>;
+  return builds;
+}
+
+// The library has no build id, and hashing it would take longer than starting.
+std::string DescribeBuild(const PJRT_Api& api) {
+  Dl_info library;
+  struct stat status;
+  if (!dladdr(reinterpret_cast<void*>(api.PJRT_Client_Compile), &library) ||
+      stat(library.dli_fname, &status) != 0)
+    return "";
+  std::error_code ignored;
+  return std::filesystem::canonical(library.dli_fname, ignored).string() + " " +
+         std::to_string(status.st_size) + " " +
+         std::to_string(status.st_mtim.tv_sec) + "." +
+         std::to_string(status.st_mtim.tv_nsec);
+}
+
+std::string VersionText(int major, int minor) {
+  return std::to_string(major) + "." + std::to_string(minor);
+}
+
+}  // namespace
+
+bool IsUnsafeToOpen(const std::string& path) {
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) return false;
+  if (!std::filesystem::is_regular_file(path, ignored)) return true;
+  Elf64_Ehdr header{};
+  std::ifstream(path, std::ios::binary)
+      .read(reinterpret_cast<char*>(&header), sizeof header);
+  // The table of sections comes last in the file.
+  return header.e_shoff + uint64_t{header.e_shnum} * header.e_shentsize >
+         std::filesystem::file_size(path, ignored);
+}
+
+ScopedQuietStart::ScopedQuietStart() {
+  CheckNotForked();  // The parent may have held the mutex.
+  start_mutex.lock();
+  changed_ = std::getenv(kLogLevel) == nullptr;
+  if (changed_) setenv(kLogLevel, "3", /*overwrite=*/0);
+}
+
+ScopedQuietStart::~ScopedQuietStart() {
+  if (changed_) unsetenv(kLogLevel);
+  start_mutex.unlock();
+}
+
+Plugin Plugin::Load(const std::string& path) {
+  if (IsUnsafeToOpen(path)) {
+    throw Error(ErrorCode::kPlugin, "expected a PJRT plugin, but '" + path +
+                                        "' is not a whole shared library");
+  }
+  ScopedQuietStart quiet;
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (!library) {
+    throw Error(ErrorCode::kPlugin,
+                "cannot load the PJRT plugin '" + path + "': " + dlerror());
+  }
+  void* symbol = dlsym(library, "GetPjrtApi");
+  if (!symbol) {
+    throw Error(ErrorCode::kPlugin,
+                "expected a PJRT plugin, but the library '" + path +
+                    "' does not export GetPjrtApi");
+  }
+  return FromApi(reinterpret_cast<const PJRT_Api* (*)()>(symbol)(), path);
+}
+
+Plugin Plugin::FromApi(const PJRT_Api* api, const std::string& name) {
+  if (!api || api->struct_size < PJRT_STRUCT_SIZE(PJRT_Api, pjrt_api_version)) {
+    throw Error(ErrorCode::kPlugin,
+                "the plugin '" + name + "' gave no PJRT function table");
+  }
+  Plugin plugin(api);
+  auto [major, minor] = plugin.api_version();
+  constexpr size_t kNeeded = PJRT_STRUCT_SIZE(
+      PJRT_Api, PJRT_AsyncHostToDeviceTransferManager_RetrieveBuffer);
+  if (major != PJRT_API_MAJOR || minor < kMinMinorVersion ||
+      api->struct_size < kNeeded) {
+    throw Error(ErrorCode::kPlugin,
+                "expected PJRT API " +
+                    VersionText(PJRT_API_MAJOR, kMinMinorVersion) +
+                    " or a later minor version, but the plugin '" + name +
+                    "' has " + VersionText(major, minor) +
+                    ". Install a build of it that matches.");
+  }
+  ScopedQuietStart quiet;
+  if (!Builds().contains(api)) {
+    SGRAPH_PJRT(plugin, Plugin_Initialize, );
+    Builds().emplace(api, DescribeBuild(*api));
+  }
+  return plugin;
+}
+
+const std::string& Plugin::build() const {
+  CheckNotForked();
+  std::lock_guard lock(start_mutex);
+  return Builds().at(api_);
+}
+
+std::pair<int, int> Plugin::api_version() const {
+  return {api_->pjrt_api_version.major_version,
+          api_->pjrt_api_version.minor_version};
+}
+
+const PJRT_Extension_Base* Plugin::Extension(PJRT_Extension_Type type) const {
+  const PJRT_Extension_Base* extension = api_->extension_start;
+  while (extension && extension->type != type) extension = extension->next;
+  return extension;
+}
+
+// The error functions cannot go through Call, which reports through them.
+Error Plugin::TakeError(PJRT_Error* error, const char* context) const {
+  PJRT_Error_Message_Args message{PJRT_Error_Message_Args_STRUCT_SIZE, nullptr,
+                                  error, nullptr, 0};
+  api_->PJRT_Error_Message(&message);
+  std::string text = std::string(context) + ": " +
+                     std::string(message.message, message.message_size);
+
+  PJRT_Error_GetCode_Args code{PJRT_Error_GetCode_Args_STRUCT_SIZE, nullptr,
+                               error, PJRT_Error_Code_UNKNOWN};
+  for (PJRT_Error* done : {api_->PJRT_Error_GetCode(&code), error}) {
+    PJRT_Error_Destroy_Args destroy{PJRT_Error_Destroy_Args_STRUCT_SIZE,
+                                    nullptr, done};
+    if (done) api_->PJRT_Error_Destroy(&destroy);
+  }
+  // An asynchronous failure reaches us wrapped, with only its text intact.
+  bool out_of_memory = code.code == PJRT_Error_Code_RESOURCE_EXHAUSTED ||
+                       text.find("Out of memory") != std::string::npos;
+  return Error(out_of_memory ? ErrorCode::kOutOfMemory : ErrorCode::kBackend,
+               text);
+}
+
+void Plugin::ThrowUnimplemented(const char* name) {
+  throw Error(ErrorCode::kPlugin,
+              std::string("the plugin does not implement ") + name);
+}
+
+void Plugin::operator()(
+    PJRT_AsyncHostToDeviceTransferManager* manager) const noexcept {
+  IgnoringErrors([&] {
+    SGRAPH_PJRT(*this, AsyncHostToDeviceTransferManager_Destroy,
+                args.transfer_manager = manager);
+  });
+}
+
+void Plugin::operator()(PJRT_Buffer* buffer) const noexcept {
+  IgnoringErrors(
+      [&] { SGRAPH_PJRT(*this, Buffer_Destroy, args.buffer = buffer); });
+}
+
+void Plugin::operator()(PJRT_Client* client) const noexcept {
+  IgnoringErrors(
+      [&] { SGRAPH_PJRT(*this, Client_Destroy, args.client = client); });
+}
+
+void Plugin::operator()(PJRT_Event* event) const noexcept {
+  IgnoringErrors(
+      [&] { SGRAPH_PJRT(*this, Event_Destroy, args.event = event); });
+}
+
+void Plugin::operator()(PJRT_Executable* executable) const noexcept {
+  IgnoringErrors([&] {
+    SGRAPH_PJRT(*this, Executable_Destroy, args.executable = executable);
+  });
+}
+
+void Plugin::operator()(PJRT_LoadedExecutable* executable) const noexcept {
+  IgnoringErrors([&] {
+    SGRAPH_PJRT(*this, LoadedExecutable_Destroy, args.executable = executable);
+  });
+}
+
+}  // namespace sgraph
