@@ -23,6 +23,7 @@ _DISTRIBUTIONS = {
     "rattler": None,  # conda.py installs it for itself, before there is a Bazel.
 }
 _HEADERS = {
+    "hwy/": "@cc_libraries//:highway",
     "mpi.h": "@pypi_mpich//:cc",
     "nanobind/": "@pypi_nanobind//:cc",
     "nlohmann/": "@cc_libraries//:json",

@@ -88,7 +88,8 @@ struct Model::Loaded {
         entry(artifact.manifest().Find(options.entry)),
         inputs("input", entry.inputs),
         outputs("output", entry.outputs),
-        module(artifact.BestModule(entry, devices.front().client())),
+        module(artifact.BestModule(entry, devices.front().client(),
+                                   options.compile.deterministic)),
         executable(artifact.Compile(entry, module, devices, options.compile)) {
     for (const Device& device : devices) {
       Replica& replica =

@@ -117,15 +117,21 @@ void BindExecutable(nb::module_& module) {
           [](const TensorType& self) { return DTypeName(self.dtype()); })
       .def_prop_ro("shape", &TensorType::shape);
   nb::class_<ModuleFacts>(module, "ModuleFacts")
-      .def(nb::init<XlaFlags, std::vector<std::string>, bool, bool, bool,
-                    std::string>(),
+      .def(nb::init<XlaFlags, std::vector<std::string>, bool, double, bool,
+                    bool, std::string>(),
            nb::kw_only(), nb::arg("xla_flags"), nb::arg("foreign_calls"),
-           nb::arg("has_loops"), nb::arg("waits"), nb::arg("spans_processes"),
-           nb::arg("digest"));
+           nb::arg("has_loops"), nb::arg("kernel_flops"), nb::arg("waits"),
+           nb::arg("spans_processes"), nb::arg("digest"));
   nb::class_<Executable>(module, "Executable")
       .def("from_cache",
            [](const Executable& self) { return self.module().from_cache(); })
-      .def("cost", [](const Executable& self) { return self.module().Cost(); })
+      .def("cost",
+           [](const Executable& self) {
+             auto cost = self.module().Cost();
+             if (const double more = self.module().facts().kernel_flops)
+               cost["flops"] = std::max(cost["flops"], 0.0) + more;
+             return cost;
+           })
       .def("memory", [](const Executable& self) {
         MemoryStats memory = self.module().Memory();
         return std::tuple(memory.arguments, memory.results, memory.aliased,

@@ -59,9 +59,11 @@ void BindArtifact(nb::module_& module) {
              return modules;
            })
       .def("best_module",
-           [](const Artifact& self, size_t position, const Client& client) {
+           [](const Artifact& self, size_t position, const Client& client,
+              bool deterministic) {
              const Entry& entry = self.manifest().entries.at(position);
-             return &self.BestModule(entry, client) - entry.modules.data();
+             return &self.BestModule(entry, client, deterministic) -
+                    entry.modules.data();
            })
       .def("compile",
            [](const Artifact& self, size_t position, size_t module,

@@ -20,6 +20,8 @@ struct ModuleFacts {
   // XLA expands some operations into loops, but only a `while` is unbounded by
   // the data's size.
   bool has_loops = false;
+  // About how many operations its kernels do, which XLA cannot count.
+  double kernel_flops = 0;
   // Whether it waits for other processes.
   bool waits = false;
   // Whether the plugin compiles it for the devices of all processes.

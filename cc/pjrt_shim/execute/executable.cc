@@ -13,6 +13,9 @@
 namespace sgraph {
 namespace {
 
+// Kernels that do less end within milliseconds, so the caller may run them.
+constexpr double kLongKernelFlops = 1 << 26;
+
 // For a run that has ended well. It spares a small call the cost of a Buffer.
 bool IsZeroOnCpu(const Device& device, PJRT_Buffer* status) {
   if (!device.client().is_cpu()) return false;
@@ -52,8 +55,9 @@ Executable::Executable(std::vector<Device> replicas, const Program& program,
     failures_ = std::make_shared<std::vector<std::string>>(*program.failures);
   }
   const ModuleFacts& facts = module_.facts();
-  if (LaunchGate::IsNeeded(module_, facts.has_loops || facts.waits))
-    gate_.emplace(devices());
+  const bool may_take_long =
+      facts.has_loops || facts.waits || facts.kernel_flops > kLongKernelFlops;
+  if (LaunchGate::IsNeeded(module_, may_take_long)) gate_.emplace(devices());
   // Donation takes a lock, and XLA does not know what a foreign call costs.
   is_tiny_ = !gate_ && !facts.has_loops && donated_.empty() &&
              facts.foreign_calls.empty() && LaunchGate::IsTiny(module_);

@@ -21,11 +21,11 @@ constexpr double kLongTranscendentals = 1 << 16;
 
 }  // namespace
 
-bool LaunchGate::IsNeeded(const CompiledModule& module, bool has_loop) {
+bool LaunchGate::IsNeeded(const CompiledModule& module, bool may_take_long) {
   if (!module.device().client().is_cpu()) return false;
   auto cost = module.Cost();
   return cost["flops"] < kInlineFlops &&
-         (has_loop || module.devices().size() > 1 ||
+         (may_take_long || module.devices().size() > 1 ||
           cost["bytes accessed"] > kLongBytes ||
           cost["transcendentals"] > kLongTranscendentals);
 }

@@ -20,7 +20,7 @@ class LaunchGate {
  public:
   // Whether `module` may run long and yet be run inside its launch. Replicas
   // may always take long, since they wait for each other.
-  static bool IsNeeded(const CompiledModule& module, bool has_loop);
+  static bool IsNeeded(const CompiledModule& module, bool may_take_long);
 
   // Whether XLA expects `module` to take microseconds.
   static bool IsTiny(const CompiledModule& module);

@@ -10,6 +10,7 @@
 #include "cc/pjrt_shim/base/host_memory.h"
 #include "cc/pjrt_shim/compile/deterministic.h"
 #include "cc/pjrt_shim/compile/foreign_calls.h"
+#include "cc/pjrt_shim/compile/kernel_calls.h"
 #include "cc/pjrt_shim/formats/version_1_module.h"
 #include "cc/pjrt_shim/print_handler.h"
 
@@ -164,8 +165,14 @@ std::vector<const StoredModule*> Artifact::RunnableModules(
 }
 
 const StoredModule& Artifact::BestModule(const Entry& entry,
-                                         const Client& client) const {
-  const auto runnable = RunnableModules(entry, client);
+                                         const Client& client,
+                                         bool deterministic) const {
+  auto runnable = RunnableModules(entry, client);
+  if (AreKernelsTurnedOff() || (deterministic && !entry.deterministic)) {
+    std::ranges::stable_partition(runnable, [](const StoredModule* module) {
+      return !module->facts || !CallsKernels(*module->facts);
+    });
+  }
   if (!runnable.empty()) return *runnable.front();
   std::string reasons;
   for (const StoredModule& module : entry.modules) {

@@ -40,9 +40,11 @@ class Artifact {
   // first: those for its platform, then the portable ones.
   static std::vector<const StoredModule*> RunnableModules(const Entry& entry,
                                                           const Client& client);
-  // The first of those. Throws Error, which says why, if there is none.
-  const StoredModule& BestModule(const Entry& entry,
-                                 const Client& client) const;
+  // The first of those. Throws Error, which says why, if there is none. One
+  // that calls kernels comes last if they are turned off, or if the host asks
+  // for `deterministic` code and they were not chosen for that.
+  const StoredModule& BestModule(const Entry& entry, const Client& client,
+                                 bool deterministic = false) const;
 
   // With a device for each replica. The executable's parameters are the entry's
   // inputs, then Constants().

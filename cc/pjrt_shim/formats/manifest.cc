@@ -219,6 +219,8 @@ StoredModule ParseModule(const Field& field, size_t num_constants) {
     module.facts = {.xla_flags = field["xla_flags"].Flags(),
                     .foreign_calls = field.Texts("foreign_calls"),
                     .has_loops = field["has_loops"].Flag()};
+    if (field.Has("kernel_flops"))
+      module.facts->kernel_flops = field["kernel_flops"].Integer(0, INT64_MAX);
   }
   module.target = field["target"].Text();
   return module;

@@ -12,7 +12,7 @@ from sgraph.core.call import flatten_arguments
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.core.files import PathLike
 from sgraph.core.graph import Graph, Signature
-from sgraph.passes.target import Target, TargetLike, as_target
+from sgraph.passes.target import Target, TargetLike, as_target, for_deterministic
 from sgraph.runtime import progress
 from sgraph.runtime.arguments import Interface
 from sgraph.runtime.buffer import Buffer
@@ -44,16 +44,21 @@ def _with_signature(graph: Graph, signature: Signature) -> Graph:
     )
 
 
-def _stored_module(entry: StoredEntry, client: Client, target: Target) -> int | None:
+def _stored_module(
+    entry: StoredEntry, client: Client, target: Target, deterministic: bool
+) -> int | None:
     """The module to run, or None to lower the graph again."""
     if entry.axes and client._job:
         return None  # The stored ones are for replicas within one process.
-    native, wanted = entry.stored.native, describe_target(target)
+    native = entry.stored.native
+    wanted = describe_target(for_deterministic(target) if deterministic else target)
     for index in native.runnable_modules(entry.index, client._native):
         module = entry.manifest["modules"][index]
         if all(module.get(key) == value for key, value in wanted.items()):
             return index
-    return None if entry.can_be_lowered() else native.best_module(entry.index, client._native)
+    if entry.can_be_lowered():
+        return None
+    return native.best_module(entry.index, client._native, deterministic)
 
 
 def _compile(
@@ -64,9 +69,9 @@ def _compile(
     deterministic: bool,
     target: Target,
 ) -> Compiled:
-    if (module := _stored_module(entry, devices[0].client, target)) is None:
+    deterministic |= entry.manifest["deterministic"]
+    if (module := _stored_module(entry, devices[0].client, target, deterministic)) is None:
         donated = stored_donation(entry.manifest["inputs"])
-        deterministic |= entry.manifest["deterministic"]
         return compile_graph(
             entry.graph(), interface, devices, entry.axes, donated, flags, deterministic, target
         )

@@ -11,7 +11,7 @@ from sgraph.core.axes import Axes
 from sgraph.core.files import PathLike
 from sgraph.core.graph import Graph
 from sgraph.core.graph_builder import PausedCollector
-from sgraph.passes.target import PASS_VERSION, PORTABLE, Target
+from sgraph.passes.target import PASS_VERSION, PORTABLE, Target, for_deterministic
 from sgraph.runtime.driver import check_sizes, lower_checked, printable
 from sgraph.runtime.state import Donation
 
@@ -44,6 +44,7 @@ def describe_target(target: Target) -> dict[str, Json]:
         "target": target.platform,
         "pass_version": PASS_VERSION,
         "disabled_passes": sorted(target.disabled),
+        "max_instruction_set": target.max_instruction_set,
         "faults": sorted(target.faults),
         "xla_flags": target.xla_flags,
     }
@@ -65,7 +66,7 @@ class _Contents:
         check_sizes(entry.graph)
         with PausedCollector():
             graph = container.json_bytes(Encoder(self.constants).encode(entry.graph))
-        targets = list(entry.targets)
+        targets = [for_deterministic(t) if entry.deterministic else t for t in entry.targets]
         if all(target.platform != PORTABLE.platform for target in targets):
             targets.append(PORTABLE)
         return {
@@ -88,6 +89,8 @@ class _Contents:
             "foreign_calls": lowered.foreign_calls,
             "has_loops": lowered.has_loops,
         }
+        if lowered.kernel_flops:
+            module["kernel_flops"] = min(lowered.kernel_flops, 2**63 - 1)
         if lowered.failures is not None:
             module["failures"] = [printable(str(each.detached())) for each in lowered.failures]
         return module

@@ -7,6 +7,9 @@ from sgraph.passes import expand
 from sgraph.passes.checks import insertion
 from sgraph.passes.cpu import barriers, convolutions, dots, flag_reductions, membership, short_sums
 from sgraph.passes.cpu import windows as cpu_windows
+from sgraph.passes.kernels import blas, fusions, lapack, matmul, prefixes, sorting
+from sgraph.passes.kernels import convolutions as kernel_convolutions
+from sgraph.passes.kernels import transposes as kernel_transposes
 from sgraph.passes.legalize import (
     algebraic_rewrites,
     aliased_updates,
@@ -97,6 +100,13 @@ class Pass(NamedTuple):
     platforms: tuple[str, ...]
     rewriters: tuple[Rewriter, ...]
     is_optional: bool = True
+    calls_kernels: bool = False
+    is_deterministic: bool = True
+    """False if it calls OpenBLAS, whose choice of instructions no program can fix."""
+
+
+def _kernels(name: str, rewriters: tuple[Rewriter, ...], is_deterministic: bool = True) -> Pass:
+    return Pass(name, (CPU,), rewriters, calls_kernels=True, is_deterministic=is_deterministic)
 
 
 EXPAND = Pass("expand", EVERYWHERE, (expand.rules,), is_optional=False)
@@ -109,6 +119,7 @@ LEGALIZE = Pass("legalize", EVERYWHERE, (), is_optional=False)
 PASSES = (
     Pass("cpu/windows", (CPU,), (cpu_windows.rules,)),
     Pass("cpu/indexing", (CPU,), (membership.rules, short_sums.rules)),
+    _kernels("cpu/lapack", lapack.REWRITERS, is_deterministic=False),
     EXPAND,
     # Before `loops`, which would move a precondition out of a loop that never starts.
     CHECKS,
@@ -129,9 +140,16 @@ PASSES = (
         ),
     ),
     Pass("cpu/flags", (CPU,), (flag_reductions.rules,)),
+    _kernels("cpu/blas", blas.REWRITERS, is_deterministic=False),
+    _kernels("cpu/matmul", matmul.REWRITERS),
+    _kernels("cpu/conv", kernel_convolutions.REWRITERS),
+    _kernels("cpu/sorting", sorting.REWRITERS),
+    _kernels("cpu/prefixes", prefixes.REWRITERS),
+    _kernels("cpu/fusions", fusions.REWRITERS),
     Pass("cpu/dots", (CPU,), (dots.in_loops, dots.swaps)),
     Pass("cpu/barriers", (CPU,), (barriers.rules,)),
     LEGALIZE,
     # It only adds and merges transposes, around convolutions that are legal by now.
     Pass("cpu/convolutions", (CPU,), (convolutions.rules, transposes.rules)),
+    _kernels("cpu/transposes", kernel_transposes.REWRITERS),
 )

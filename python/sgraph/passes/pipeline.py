@@ -12,7 +12,8 @@ from sgraph.core.rewriter import all_primitives
 from sgraph.core.verify import check_graph
 from sgraph.passes import catalog
 from sgraph.passes.catalog import Pass
-from sgraph.passes.target import Target, TargetLike, as_target, faults_of
+from sgraph.passes.legalize.fault import CPU
+from sgraph.passes.target import INSTRUCTION_SETS, Target, TargetLike, as_target, faults_of
 from sgraph.primitives.runtime_check import check_p
 from sgraph.stablehlo.options import Guard, Options
 
@@ -79,4 +80,10 @@ def optimize_run(graph: Graph, target: Target, axes: Axes, restored: Mapping[int
 def lowering_options(target: Target) -> Options:
     guard = max((fault.constant_guard for fault in faults_of(target)), default=Guard.NONE)
     required = [p for p in _passes(target) if not p.is_optional]
-    return Options(guard, functools.partial(_run, required))
+    widest = target.max_instruction_set
+    return Options(
+        guard,
+        functools.partial(_run, required),
+        has_kernels=target.platform == CPU,
+        max_instruction_set=INSTRUCTION_SETS.index(widest) if widest else None,
+    )

@@ -7,7 +7,7 @@ from sgraph.core.axes import Axes
 from sgraph.core.errors import ArgumentError, OutOfMemoryError
 from sgraph.core.graph import Graph, all_graphs
 from sgraph.passes.pipeline import lowering_options, optimize_run
-from sgraph.passes.target import PORTABLE, Target, as_target
+from sgraph.passes.target import PORTABLE, Target, as_target, for_deterministic
 from sgraph.runtime import _pjrt, progress
 from sgraph.runtime.arguments import Interface
 from sgraph.runtime.buffer import Buffer, to_device
@@ -71,6 +71,7 @@ def _facts(lowered: Lowered, target: Target) -> _pjrt.ModuleFacts:
         xla_flags=target.xla_flags,
         foreign_calls=lowered.foreign_calls,
         has_loops=lowered.has_loops,
+        kernel_flops=lowered.kernel_flops,
         waits=lowered.waits,
         spans_processes=lowered.spans_processes,
         digest=f"{lowered.digest} {lowered.labels!a}",
@@ -88,6 +89,7 @@ def compile_graph(
     target: Target,
 ) -> Compiled:
     check_sizes(graph)
+    target = for_deterministic(target) if deterministic else target
     job = devices[0].client._job if axes else None
     lowered = lower_checked(graph, donation, axes, target, job)
     named = [*zip(interface.names(), graph.in_types)]

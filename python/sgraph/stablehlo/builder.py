@@ -64,6 +64,7 @@ class Module:
         self.foreign_calls: set[str] = set()
         self.labels: list[str] = []
         self.waits = False
+        self.kernel_flops = 0
 
     def location(self, location: Location | None) -> str:
         """The suffix that gives an operation this location."""
@@ -143,6 +144,10 @@ class Builder:
     def mesh_axes(self) -> Axes:
         return self._function.module.axes
 
+    @property
+    def options(self) -> Options:
+        return self._function.module.options
+
     def emit(self, operation: str, type: TensorType) -> Value:
         """Appends `operation`, which is MLIR text that starts with its name and has one result."""
         name = f"%{self._function.next_number()}"
@@ -196,19 +201,30 @@ class Builder:
         effectful: bool = True,
         label: str | None = None,
         waits: bool = False,
+        in_place: Sequence[tuple[int, int]] = (),
+        flops: int = 0,
     ) -> list[Value]:
         """Calls the FFI handler `name`, with the attributes in `config`.
 
         If it is `effectful`, the status is its first operand and its first result. A `label` is an
-        attribute that changes no value. With `waits`, it waits for other processes.
+        attribute that changes no value. With `waits`, it waits for other processes. Each
+        pair in `in_place` is a result and the operand whose memory it takes over.
         """
         module, status = self._function.module, self.status if effectful else []
         operands, types = [*status, *operands], [*(value.type for value in status), *types]
         module.foreign_calls.add(name)
         module.waits |= waits
+        module.kernel_flops += flops
+        aliases = [
+            "#stablehlo.output_operand_alias<"
+            f"output_tuple_indices = {[len(status) + result] if len(types) > 1 else []}, "
+            f"operand_index = {len(status) + operand}, operand_tuple_indices = []>"
+            for result, operand in in_place
+        ]
+        aliasing = f"output_operand_aliases = [{', '.join(aliases)}], " if aliases else ""
         start = (
             f"stablehlo.custom_call @{name}({_names(operands)}) {{api_version = 4 : i32, "
-            f"has_side_effect = {str(effectful).lower()}, "
+            f"has_side_effect = {str(effectful).lower()}, {aliasing}"
             f"operand_layouts = {text.row_major(value.type for value in operands)}, "
             f"result_layouts = {text.row_major(types)}, backend_config = {{{config}"
         )
@@ -236,7 +252,7 @@ class Builder:
 
     def source(self, operation: str, type: TensorType, is_zero: bool = False) -> Value:
         """Appends an operation without operands, such as a constant, behind the target's guard."""
-        name, guard = tensor(type), self._function.module.options.constant_guard
+        name, guard = tensor(type), self.options.constant_guard
         value = self.emit(f"{operation} : {name}", type)
         if guard is Guard.BARRIER and type.dtype in dtypes.INEXACT and not is_zero:
             return self.emit(f"stablehlo.optimization_barrier {value.name} : {name}", type)
@@ -314,7 +330,7 @@ class Builder:
     ) -> list[Value]:
         """Traces `function` and appends what it computes, to lower through other primitives."""
         graph = _expansion(function, [value.type for value in operands])
-        return self.inline(self._function.module.options.legalize(graph), operands)
+        return self.inline(self.options.legalize(graph), operands)
 
     def inline(self, graph: Graph, operands: Sequence[Value]) -> list[Value]:
         """Appends the equations of `graph`."""

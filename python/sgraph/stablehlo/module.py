@@ -33,6 +33,8 @@ class Lowered:
     """Those of its prints, in order."""
     waits: bool
     """Whether it waits for other processes."""
+    kernel_flops: int
+    """About how many operations its kernels do, counting each call in the text once."""
     spans_processes: bool
     """Whether the plugin compiles it for the devices of all processes."""
     _code: list[tuple[str, str]] = dataclasses.field(repr=False)
@@ -112,6 +114,7 @@ def lower_module(
             sorted(module.foreign_calls),
             module.labels,
             module.waits,
+            module.kernel_flops,
             spans_processes,
             code,
             list(module.locations),

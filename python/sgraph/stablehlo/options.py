@@ -23,3 +23,7 @@ class Options(NamedTuple):
     constant_guard: Guard = Guard.NONE
     legalize: Callable[[Graph], Graph] = lambda graph: graph
     """Applied to the graphs that lowering rules trace, which no pass has seen."""
+    has_kernels: bool = True
+    """Whether the module may call SGraph's CPU kernels."""
+    max_instruction_set: int | None = None
+    """The widest that they may use, by its number in cc/kernels/instruction_set.h."""

@@ -1,0 +1,24 @@
+#include "cc/kernels/catalog.h"
+
+#include <span>
+
+#include "cc/kernels/convolution/kernels.h"
+#include "cc/kernels/fusion/kernels.h"
+#include "cc/kernels/lapack/kernels.h"
+#include "cc/kernels/ordering/kernels.h"
+#include "cc/kernels/products/kernels.h"
+
+namespace sgraph::kernels {
+
+const Kernel* FindKernel(std::string_view name) {
+  for (std::span<const Kernel> family :
+       {FusionKernels(), ProductKernels(), ConvolutionKernels(),
+        OrderingKernels(), LapackKernels()}) {
+    for (const Kernel& kernel : family) {
+      if (kernel.name == name) return &kernel;
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace sgraph::kernels

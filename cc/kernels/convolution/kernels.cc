@@ -1,0 +1,7 @@
+#include "cc/kernels/convolution/kernels.h"
+
+namespace sgraph::kernels {
+
+std::span<const Kernel> ConvolutionKernels() { return {}; }
+
+}  // namespace sgraph::kernels

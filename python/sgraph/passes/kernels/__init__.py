@@ -1,0 +1,1 @@
+"""Rewrites that hand work to the CPU kernels in cc/kernels. Results are right without them."""

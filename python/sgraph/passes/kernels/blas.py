@@ -1,0 +1,5 @@
+"""Selects kernels."""
+
+from sgraph.core.rewriter import Rewriter
+
+REWRITERS: tuple[Rewriter, ...] = ()
