@@ -32,7 +32,7 @@ def _passes(target: Target) -> list[Pass]:
 def _run(passes: Iterable[Pass], graph: Graph, on_pass: Observer | None = None) -> Graph:
     # One editor for all passes, so that the graph is renumbered once.
     editor = Editor(graph)
-    for name, _, rewriters, _ in passes:
+    for name, _, rewriters, *_ in passes:
         with PausedCollector():
             for rewriter in rewriters:
                 rewriter.edit(editor)
