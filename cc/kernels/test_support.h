@@ -2,6 +2,8 @@
 #define SGRAPH_CC_KERNELS_TEST_SUPPORT_H_
 
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <random>
 #include <thread>
 #include <utility>
