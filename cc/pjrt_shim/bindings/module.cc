@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "cc/kernels/openblas/loader.h"
 #include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/base/fork_guard.h"
 #include "cc/pjrt_shim/base/tensor_type.h"
@@ -153,6 +154,9 @@ NB_MODULE(_pjrt, module) {
   nanobind::register_exception_translator(TranslateError,
                                           module.inc_ref().ptr());
   module.def("check_not_forked", &sgraph::CheckNotForked);
+  module.def("set_openblas_path", [](const nanobind::bytes& path) {
+    sgraph::kernels::openblas::SetPath(path.c_str());
+  });
   BindClient(module);
   BindExecutable(module);
   BindBuffer(module);

@@ -8,7 +8,10 @@ cc_import(
 cc_library(
     name = "sgraph",
     hdrs = glob(["include/*.h"]),
-    data = ["lib/xla_cpu_pjrt.so"],
+    data = [
+        "lib/libscipy_openblas.so",
+        "lib/xla_cpu_pjrt.so",
+    ],
     includes = ["include"],
     visibility = ["//visibility:public"],
     deps = [":library"],

@@ -1,9 +1,6 @@
 #include "cc/pjrt_shim/pjrt/shared_client.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <limits.h>
-#include <link.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,50 +15,20 @@
 
 #include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/base/fork_guard.h"
+#include "cc/pjrt_shim/base/installed_file.h"
 #include "cc/pjrt_shim/pjrt/plugin.h"
 
 namespace sgraph {
 namespace {
 
-std::string RealPath(const char* path) {
-  char resolved[PATH_MAX];
-  return realpath(path, resolved) ? resolved : "";
-}
-
-// The library that this code is in, or "" in a program. It is found at loading,
-// since its path may be relative to a folder that the host then leaves.
-const std::string& OwnFile() {
-  Dl_info symbol;
-  link_map* file;
-  static const std::string path =
-      dladdr1(reinterpret_cast<void*>(RealPath), &symbol,
-              reinterpret_cast<void**>(&file), RTLD_DL_LINKMAP)
-          ? RealPath(file->l_name)
-          : "";
-  return path;
-}
-[[maybe_unused]] const std::string& found_at_loading = OwnFile();
-
 // Were the plugin linked, it would start before main, too early to be told to
 // keep its log quiet.
 std::string FindCpuPlugin() {
-  static constexpr char kName[] = "xla_cpu_pjrt.so";
-  const std::string program = RealPath("/proc/self/exe");
-  std::vector<std::string> places;
-  for (const std::string& file : {OwnFile(), program}) {
-    if (!file.empty())
-      places.push_back(file.substr(0, file.rfind('/') + 1) + kName);
-  }
-  places.push_back(program + ".runfiles/" SGRAPH_PLUGIN_RUNFILE);
-  if (const char* runfiles = secure_getenv("RUNFILES_DIR"))
-    places.push_back(runfiles + std::string("/" SGRAPH_PLUGIN_RUNFILE));
-  for (const std::string& place : places) {
-    if (access(place.c_str(), R_OK) == 0) return place;
-  }
+  const std::string path = FindInstalledFile(SGRAPH_PLUGIN_RUNFILE);
+  if (!path.empty()) return path;
   throw Error(ErrorCode::kPlugin,
-              std::string("cannot find the CPU plugin. Copy ") + kName +
-                  " beside '" + (OwnFile().empty() ? program : OwnFile()) +
-                  "', or give its path as the plugin.");
+              "cannot find the CPU plugin. Copy xla_cpu_pjrt.so beside '" +
+                  OwnFile() + "', or give its path as the plugin.");
 }
 
 // `cpu_devices` is 0 for a plugin whose devices are hardware.

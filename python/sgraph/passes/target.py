@@ -10,12 +10,14 @@ from typing import Protocol, TypeAlias, runtime_checkable
 from sgraph.core.errors import ArgumentError, TypeMismatchError
 from sgraph.passes import catalog
 from sgraph.passes.catalog import PASS_VERSION
+from sgraph.passes.kernels import openblas
 from sgraph.passes.legalize.fault import CPU, EVERYWHERE, Fault
 
 __all__ = ["PASS_VERSION", "PORTABLE", "Target", "TargetLike", "as_target"]
 
 INSTRUCTION_SETS = ("sse2", "avx2", "avx512")
 _KERNEL_PASSES = frozenset(p.name for p in catalog.PASSES if p.calls_kernels)
+_OPENBLAS_PASSES = frozenset(p.name for p in catalog.PASSES if not p.is_deterministic)
 
 
 def _are_kernels_on() -> bool:
@@ -62,6 +64,8 @@ class Target:
             raise TypeMismatchError(f"expected True, False or None for kernels, got {kernels!r}")
         if platform == CPU and not (_are_kernels_on() if kernels is None else kernels):
             names += _KERNEL_PASSES
+        elif platform == CPU and not openblas.library_path():
+            names += _OPENBLAS_PASSES
         vars(self).update(
             platform=platform,
             disabled=frozenset(names),
@@ -116,8 +120,7 @@ def for_deterministic(target: Target) -> Target:
     """`target`, with only kernels that give the same bits on every machine that has AVX2."""
     if target.platform != CPU:
         return target
-    varying = {p.name for p in catalog.PASSES if not p.is_deterministic}
-    return held_to(_with(target, disabled=target.disabled | varying), "avx2")
+    return held_to(_with(target, disabled=target.disabled | _OPENBLAS_PASSES), "avx2")
 
 
 def faults_of(target: Target) -> list[Fault]:

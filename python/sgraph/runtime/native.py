@@ -1,11 +1,13 @@
 """Connects the extension module to SGraph's types and exceptions."""
 
 import functools
+import os
 
 from sgraph.core import dtypes, errors
 from sgraph.core.constant import immutable_memory_classes
 from sgraph.core.failure import expand_source_references
 from sgraph.core.types import TensorType, tensor_type
+from sgraph.passes.kernels import openblas
 from sgraph.runtime import _pjrt
 
 # In the order of sgraph::ErrorCode.
@@ -24,6 +26,8 @@ _ERRORS = (
 
 _pjrt.make_error = lambda code, message: _ERRORS[code](expand_source_references(message))
 immutable_memory_classes.add(_pjrt.Memory)
+if _openblas_path := openblas.library_path():
+    _pjrt.set_openblas_path(os.fsencode(_openblas_path))
 
 
 @functools.cache
