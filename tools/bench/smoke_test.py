@@ -84,6 +84,26 @@ def test_the_main_table(monkeypatch, capsys):
     assert "| training step, MLP | 1.00 s | 2.00 s | 2.00 |" in capsys.readouterr().out
 
 
+def test_array_code(monkeypatch, capsys):
+    from tools.bench import array_code, array_timing
+
+    monkeypatch.setattr(array_timing, "_SECONDS_PER_SAMPLE", 0)
+    monkeypatch.setattr(array_timing, "peak_flops", lambda double: 1e9)
+    tiny = [
+        r"^a.mT @ b c64\[3,3\]",
+        r"^(argmax axis=1|softmax by hand, with gradient) f32\[9,13\]",
+        r"^eigh f64\[3,3\]",
+        r"^depthwise last f32\[2,5,5,4\] \S+ stride=2 gradients",
+        r"^RNN batch=2 .* width=8$",
+    ]
+    array_code.main(
+        flags.FLAGS(["array_code", "--sweep", "--samples=1", "--match", "|".join(tiny)])
+    )
+    summary = [line.split(" | ") for line in capsys.readouterr().out.splitlines()[-5:]]
+    assert [cells[2] for cells in summary] == ["1", "2", "1", "1", "1"]
+    assert all(float(cells[3]) >= float(cells[4]) >= 0 for cells in summary)
+
+
 def test_generation(tmp_path):
     from tools.bench import generation
 
