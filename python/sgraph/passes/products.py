@@ -1,14 +1,19 @@
 """What the passes ask of a dot_general."""
 
+import functools
 import math
 from typing import NamedTuple
 
 from sgraph.core.tracer import Params, Tracer
 from sgraph.core.types import Shape, TensorType
-from sgraph.primitives.broadcast import other_axes
+from sgraph.core.values import convert
+from sgraph.primitives.arithmetic import add_p, mul_p
+from sgraph.primitives.broadcast import broadcast, other_axes, reduce_sum
 from sgraph.primitives.dot import dot_p
-from sgraph.primitives.layout import transpose
+from sgraph.primitives.layout import reshape, transpose
 from sgraph.primitives.precision import Precision
+from sgraph.primitives.reductions import accumulator
+from sgraph.primitives.slicing import slice_axis
 
 
 class Factor(NamedTuple):
@@ -40,6 +45,10 @@ class Factor(NamedTuple):
         batch, summed = (tuple(map(order.index, axes)) for axes in (self.batch, self.summed))
         return Factor(transpose(self.value, order), batch, summed)
 
+    def by_lines(self) -> Tracer:
+        """Its value with the batch axes first, and the summed ones last."""
+        return transpose(self.value, self.batch + self.free + self.summed)
+
 
 def depth(x: TensorType, params: Params) -> int:
     """`Factor.depth`, for a rule's filter."""
@@ -59,3 +68,32 @@ def factors(product: Tracer) -> tuple[Factor, Factor]:
 def multiply(left: Factor, right: Factor, precision: Precision) -> Tracer:
     axes = {"contracting": (left.summed, right.summed), "batch": (left.batch, right.batch)}
     return dot_p(left.value, right.value, **axes, precision=precision)
+
+
+def spread_terms(product: Tracer) -> list[tuple[Tracer, Tracer]]:
+    """For each term of the sums, its two factors in the shape of `product`."""
+    spread, first = [], len(product.params["batch"][0])
+    for factor in factors(product):
+        places = [*range(len(factor.batch)), *range(first, first + len(factor.free))]
+        x = factor.by_lines()
+        kept = x.shape[: len(places)]
+        if factor.depth == 1:
+            terms = [x]
+        else:
+            x = reshape(x, (*kept, factor.depth))
+            terms = [slice_axis(x, len(kept), k, k + 1) for k in range(factor.depth)]
+        spread.append([broadcast(reshape(x, kept), product.shape, places) for x in terms])
+        first += len(factor.free)
+    return list(zip(*spread))
+
+
+def multiply_unrolled(product: Tracer) -> Tracer:
+    """`product` as elementwise operations, two for each term."""
+    terms = [mul_p(*map(accumulator, pair)) for pair in spread_terms(product)]
+    return convert(functools.reduce(add_p, terms), product.dtype)
+
+
+def multiply_and_sum(product: Tracer) -> Tracer:
+    """A product of vectors, or a batch of them, as an elementwise one and a reduction."""
+    x, y = (reshape(accumulator(f.by_lines()), (*product.shape, f.depth)) for f in factors(product))
+    return convert(reduce_sum(mul_p(x, y), [product.ndim]), product.dtype)

@@ -2,7 +2,7 @@ import numpy
 
 import sgraph as sg
 from sgraph import ops
-from sgraph.passes.products import factors, multiply
+from sgraph.passes.products import factors, multiply, multiply_and_sum, multiply_unrolled
 from tests.oracles import run
 
 
@@ -26,3 +26,13 @@ def test_a_transposed_factor_gives_the_same_product():
 
     x, y = numpy.arange(120).reshape(2, 3, 4, 5), numpy.arange(30).reshape(5, 2, 3)
     numpy.testing.assert_array_equal(run(both, x, y), numpy.einsum("kbil,lkb->bi", x, y))
+
+
+def test_products_as_elementwise_operations():
+    def function(x, y):
+        return multiply_unrolled(product(x, y)), multiply_and_sum(product(x[:, :, :1], y))
+
+    x, y = numpy.arange(120.0).reshape(2, 3, 4, 5), numpy.arange(30.0).reshape(5, 2, 3)
+    unrolled, summed = run(function, x, y)
+    numpy.testing.assert_array_equal(unrolled, numpy.einsum("kbil,lkb->bi", x, y))
+    numpy.testing.assert_array_equal(summed, unrolled[:, :1])

@@ -2,17 +2,18 @@ import numpy
 
 import sgraph as sg
 import sgraph.numpy as np
-from tests.pass_checks import after, assert_same_without, equations
+from tests.pass_checks import after, assert_same_without, equations, run_for
 
 RNG = numpy.random.default_rng(0)
+NO_KERNELS = sg.Target("cpu", kernels=False)
 
 
 def whole(*shape):
     return RNG.integers(-2, 3, shape).astype("float32")
 
 
-def summed_axes(function, *args, **options):
-    graph = after("legalize", function, *args, **options)
+def summed_axes(function, *args, target=NO_KERNELS):
+    graph = after("legalize", function, *args, target=target)
     return [e.params["contracting"] for e in equations(graph, "dot_general")]
 
 
@@ -20,7 +21,7 @@ def test_a_large_transposed_matrix_goes_first():
     x, w, function = whole(2, 3, 200), whole(300, 200), lambda x, w: x @ w.T
     assert summed_axes(function, x, w) == [((1,), (2,))]
     assert summed_axes(function, x, w, target="cuda") == [((2,), (1,))]
-    numpy.testing.assert_array_equal(assert_same_without("cpu/dots", function, x, w), x @ w.T)
+    numpy.testing.assert_array_equal(run_for(NO_KERNELS, function, x, w), x @ w.T)
 
 
 def test_a_loop_gets_its_matrix_transposed_once():

@@ -11,8 +11,8 @@ from sgraph.core.tracer import Params, Tracer
 from sgraph.core.types import TensorType, tensor_type
 from sgraph.core.values import convert, zeros
 from sgraph.passes.legalize.fault import CPU, PORTABLE, Fault
-from sgraph.passes.products import Factor, depth, factors, multiply
-from sgraph.primitives.arithmetic import add_p, mul_p
+from sgraph.passes.products import Factor, depth, factors, multiply, multiply_and_sum
+from sgraph.primitives.arithmetic import add_p
 from sgraph.primitives.broadcast import other_axes, reduce_sum
 from sgraph.primitives.convolution import conv_p
 from sgraph.primitives.dot import dot_p
@@ -67,13 +67,9 @@ def _product(product: Site) -> Tracer | None:
         return None
     if product.dtype not in dtypes.INEXACT or not product.size:
         return None
-    left, right = (f._replace(value=accumulator(f.value)) for f in (left, right))
     if limit == _VECTORS:
-        x, y = (
-            reshape(f.transposed(f.batch + f.free + f.summed).value, (*product.shape, terms))
-            for f in (left, right)
-        )
-        return convert(reduce_sum(mul_p(x, y), [product.ndim]), product.dtype)
+        return multiply_and_sum(product)
+    left, right = (f._replace(value=accumulator(f.value)) for f in (left, right))
     # A block that divides the sum needs no padded copy of the operands.
     most = _BLOCKED // 16 if limit == _BLOCKED else _BLOCK
     block = next((size for size in range(most, most // 4, -1) if not terms % size), most)

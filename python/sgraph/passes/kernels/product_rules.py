@@ -1,0 +1,37 @@
+"""The rules that hand a product, with the transposes around it, to a kernel."""
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from sgraph.core.editor import Site, uses
+from sgraph.core.rewriter import Rewriter
+from sgraph.core.tracer import Tracer
+from sgraph.primitives.dot import dot_p
+from sgraph.primitives.layout import transpose_p
+
+if TYPE_CHECKING:
+    from sgraph.passes.kernels.product_plans import Plan
+
+
+def rules_for(
+    kernel: str, wants: Callable[[Tracer], bool], accepts: Callable[["Plan"], bool] = bool
+) -> Rewriter:
+    """Rules that call `kernel` for the products that it `wants`, if it `accepts` their loops."""
+    # Backward, so that a product is seen after its users have taken or added their transposes.
+    rules = Rewriter(repeat=True, backward=True)
+
+    @rules.on(transpose_p, operands=[{dot_p}])
+    @rules.on(dot_p)
+    def _product(result: Site) -> Tracer | None:
+        product = result if result.primitive is dot_p else result.operands[0]
+        if not product.size or not product.operands[0].size or not wants(product):
+            return None
+        from sgraph.passes.kernels.product_plans import plan  # Most programs start without it.
+
+        loops = plan(product)
+        if loops and product is not result:
+            direct = plan(product, result.params["permutation"]) if uses(product) == 1 else None
+            loops = direct if direct and direct.copied <= loops.copied + result.size else None
+        return loops.call(kernel, result) if loops and accepts(loops) else None
+
+    return rules
