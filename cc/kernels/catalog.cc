@@ -5,15 +5,17 @@
 #include "cc/kernels/convolution/kernels.h"
 #include "cc/kernels/fusion/kernels.h"
 #include "cc/kernels/lapack/kernels.h"
-#include "cc/kernels/ordering/kernels.h"
+#include "cc/kernels/layout/kernels.h"
+#include "cc/kernels/prefixes/kernels.h"
 #include "cc/kernels/products/kernels.h"
+#include "cc/kernels/sorting/kernels.h"
 
 namespace sgraph::kernels {
 
 const Kernel* FindKernel(std::string_view name) {
   for (std::span<const Kernel> family :
        {FusionKernels(), ProductKernels(), ConvolutionKernels(),
-        OrderingKernels(), LapackKernels()}) {
+        SortingKernels(), PrefixKernels(), LayoutKernels(), LapackKernels()}) {
     for (const Kernel& kernel : family) {
       if (kernel.name == name) return &kernel;
     }

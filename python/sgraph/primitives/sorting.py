@@ -1,6 +1,5 @@
 """sort and arg_top_k, in NumPy's order: NaN after every number, and -0.0 equal to 0.0."""
 
-import math
 from collections.abc import Sequence
 
 from sgraph.core import dtypes, registry
@@ -8,33 +7,23 @@ from sgraph.core.errors import ArgumentError
 from sgraph.core.primitive import builtin
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType, tensor_type
-from sgraph.core.values import convert
-from sgraph.primitives.bitwise import and_p, not_p, or_p, shift_left_p
+from sgraph.primitives.bitwise import and_p, not_p, or_p
 from sgraph.primitives.broadcast import batch_all
 from sgraph.primitives.complex_numbers import imag_p, real_p
-from sgraph.primitives.convert import bitcast_p
-from sgraph.primitives.creation import like
 from sgraph.primitives.derivatives import Tangent
 from sgraph.primitives.gather import gather_along
 from sgraph.primitives.index_windows import positions
-from sgraph.primitives.reductions import accumulator, ordered_bits
-from sgraph.primitives.selection import eq_p, ge_p, lt_p, ne_p, select_p
+from sgraph.primitives.selection import eq_p, ge_p, lt_p, ne_p
 from sgraph.primitives.slicing import slice_p
-from sgraph.primitives.type_checks import (
-    BITS,
-    COMPLEX,
-    FLOATS,
-    ORDERED,
-    check_axes,
-    check_same_shape,
-)
+from sgraph.primitives.type_checks import COMPLEX, FLOATS, ORDERED, check_axes, check_same_shape
 from sgraph.stablehlo.builder import Builder, Value
 
 sort_p = builtin("sort", multiple_results=True, makes_nan=False)
 """Stable. Orders all its operands along `axis` lexicographically by the first `num_keys`."""
 
 
-def _real_keys(x: Tracer) -> list[Tracer]:
+def real_keys(x: Tracer) -> list[Tracer]:
+    """Keys that are not complex, whose lexicographic order is that of `x`."""
     if x.dtype not in COMPLEX:
         return [x]
     parts = [real_p(x), imag_p(x)]
@@ -47,7 +36,7 @@ def _less(a: Tracer, b: Tracer) -> Tracer:
 
 def sorts_before(left: Sequence[Tracer], right: Sequence[Tracer]) -> Tracer:
     """Whether the keys `left` come strictly before the keys `right`, element by element."""
-    *pairs, last = [pair for a, b in zip(left, right) for pair in zip(_real_keys(a), _real_keys(b))]
+    *pairs, last = [pair for a, b in zip(left, right) for pair in zip(real_keys(a), real_keys(b))]
     result = _less(*last)
     for a, b in reversed(pairs):
         result = or_p(_less(a, b), and_p(not_p(_less(b, a)), result))
@@ -72,29 +61,12 @@ def _sort_types(*operands: TensorType, axis: int, num_keys: int) -> list[TensorT
     return list(operands)
 
 
-def total_order_key(x: Tracer) -> Tracer:
-    """Floats in at least 32 bits, with one zero and one NaN, so that IEEE's total order is ours."""
-    x = accumulator(x)
-    x = select_p(eq_p(x, like(x, 0)), like(x, 0), x)
-    return select_p(ne_p(x, x), like(x, math.nan), x)
-
-
-def _packed(key: Tracer, axis: int) -> Tracer:
-    """Distinct int64s in the order of a stable sort: the key, above 31 bits for its index."""
-    if key.dtype in FLOATS:
-        key = ordered_bits(bitcast_p(total_order_key(key), dtype=dtypes.I32))
-    high, low = (convert(x, dtypes.I64) for x in (key, positions(key.shape, axis)))
-    return or_p(shift_left_p(high, like(high, 31)), low)
-
-
-def _unpacked(packed: Tracer, operands: Sequence[Tracer], axis: int) -> list[Tracer]:
-    order = convert(and_p(packed, like(packed, 2**31 - 1)), dtypes.I32)
-    return [gather_along(x, order, axis) for x in operands]
-
-
-def _emit_sort(
-    builder: Builder, operands: Sequence[Value], axis: int, num_keys: int
+@registry.lowering.register(sort_p)
+def _lower_sort(
+    builder: Builder, out: list[TensorType], *operands: Value, axis: int, num_keys: int
 ) -> list[Value]:
+    if not out[0].size or out[0].shape[axis] == 1:
+        return list(operands)
     comparator = builder.region(
         [tensor_type(x.type.dtype, ()) for x in operands for _ in range(2)],
         lambda inner, *pairs: inner.expand(
@@ -102,24 +74,7 @@ def _emit_sort(
         ),
     )
     attributes = f"dimension = {axis} : i64, is_stable = true"
-    types = [x.type for x in operands]
-    return builder.op_all("stablehlo.sort", operands, types, attributes, [comparator])
-
-
-@registry.lowering.register(sort_p)
-def _lower_sort(
-    builder: Builder, out: list[TensorType], *operands: Value, axis: int, num_keys: int
-) -> list[Value]:
-    key = out[0]
-    if not key.size or key.shape[axis] == 1:
-        return list(operands)
-    # XLA sorts a lone array of integers several times faster than anything else.
-    lone_integers = len(out) == 1 and key.dtype in BITS
-    if lone_integers or num_keys > 1 or key.dtype.itemsize > 4 or key.shape[axis] >= 2**31:
-        return _emit_sort(builder, operands, axis, num_keys)
-    packed = builder.expand(lambda x: _packed(x, axis), operands[0])
-    packed = _emit_sort(builder, packed, axis, 1)
-    return builder.expand(lambda first, *rest: _unpacked(first, rest, axis), *packed, *operands)
+    return builder.op_all("stablehlo.sort", operands, out, attributes, [comparator])
 
 
 @registry.jvp.register(sort_p)

@@ -1,0 +1,23 @@
+#include "cc/kernels/sorting/kernels.h"
+
+#include <string_view>
+#include <vector>
+
+#include "cc/pjrt_shim/base/error.h"
+#include "gtest/gtest.h"
+
+namespace sgraph::kernels {
+namespace {
+
+TEST(SortingKernelsTest, KeepTheNamesThatArtifactsStore) {
+  std::vector<std::string_view> names;
+  for (const Kernel& kernel : SortingKernels()) {
+    names.push_back(kernel.name);
+    EXPECT_THROW(kernel.run({}), Error) << kernel.name;
+  }
+  EXPECT_EQ(names,
+            (std::vector<std::string_view>{"sgraph.sort", "sgraph.top_k"}));
+}
+
+}  // namespace
+}  // namespace sgraph::kernels
