@@ -60,11 +60,13 @@ void Matmul(const Call& call) {
                 .max_depth = 2048});
   }
   const int64_t panel = Multiplier(p, call.instruction_set).panel_columns();
+  // Shallow sums are bound by writing the result, which wants long rows.
+  const int64_t columns = std::clamp<int64_t>((1 << 15) / p.depth.size, 128, 2048);
   Run(product, call, &Multiplier::Blocked,
       {.row_multiple = kStripRows,
        .column_multiple = panel,
        .rows = 192,
-       .columns = 128,
+       .columns = columns,
        .depth = 1024,
        .max_depth = 1 << 15});
 }
