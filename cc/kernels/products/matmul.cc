@@ -61,7 +61,8 @@ void Matmul(const Call& call) {
   }
   const int64_t panel = Multiplier(p, call.instruction_set).panel_columns();
   // Shallow sums are bound by writing the result, which wants long rows.
-  const int64_t columns = std::clamp<int64_t>((1 << 15) / p.depth.size, 128, 2048);
+  const int64_t columns =
+      std::clamp<int64_t>((1 << 15) / p.depth.size, 128, 2048);
   Run(product, call, &Multiplier::Blocked,
       {.row_multiple = kStripRows,
        .column_multiple = panel,

@@ -1,6 +1,7 @@
 #include "cc/kernels/products/microkernels.h"
 
 #include <algorithm>
+#include <type_traits>
 
 #include "cc/kernels/simd.h"
 
@@ -73,7 +74,10 @@ HWY_INLINE void FetchAhead(const std::byte*& ahead, int64_t step) {
 }
 
 // The kRows by kVectors vectors of the result that start at vector `first`.
-template <typename Stored, int kRows, int kVectors>
+// For the usual tiles, kLeftDepth is the left factor's stride in elements: 1,
+// or that of a packed strip. They prefetch nothing, and need fewer
+// instructions.
+template <typename Stored, int kRows, int kVectors, int kLeftDepth = 0>
 HWY_INLINE void OuterTile(Strip& strip, int64_t first) {
   using T = Widened<Stored>;
   const hn::ScalableTag<T> d;
@@ -90,22 +94,26 @@ HWY_INLINE void OuterTile(Strip& strip, int64_t first) {
         __builtin_prefetch(result + i * result_row + j * HWY_MAX_BYTES);
     }
   }
+  const int64_t left_row = kLeftDepth > 1 ? sizeof(T) : strip.left_row;
+  const int64_t left_depth =
+      kLeftDepth ? kLeftDepth * sizeof(T) : strip.left_depth;
+  const std::byte* ahead =
+      kLeftDepth ? nullptr : strip.prefetch.Take(strip.depth * kVectors);
   int64_t remaining = strip.depth;
-  const std::byte* ahead = strip.prefetch.Take(remaining * kVectors);
   do {
     hn::Vec<decltype(d)> row[kVectors];
     SGRAPH_UNROLLED(j, kVectors) {
       row[j] = LoadWidened<Stored>(d, right + VectorOffset<Stored>(strip, j));
     }
-    FetchAhead<Stored, kVectors>(ahead, strip.prefetch.step);
+    if (!kLeftDepth) FetchAhead<Stored, kVectors>(ahead, strip.prefetch.step);
     SGRAPH_UNROLLED(i, kRows) {
       const auto scale =
-          hn::Set(d, *reinterpret_cast<const T*>(left + i * strip.left_row));
+          hn::Set(d, *reinterpret_cast<const T*>(left + i * left_row));
       SGRAPH_UNROLLED(j, kVectors) {
         sums[i][j] = hn::MulAdd(scale, row[j], sums[i][j]);
       }
     }
-    left += strip.left_depth;
+    left += left_depth;
     right += strip.right_depth;
   } while (--remaining);
 
@@ -131,6 +139,18 @@ void Outer(Strip& strip) {
   constexpr int64_t kWidth = kLanes<Widened<Stored>>;
   const int64_t vectors = (strip.columns + kWidth - 1) / kWidth;
   int64_t done = 0;
+  if constexpr (std::is_same_v<Stored, Widened<Stored>> && kRows >= 4 &&
+                HWY_MAX_BYTES > 16) {
+    constexpr int64_t kBytes = sizeof(Stored);
+    if (!strip.prefetch.step && strip.left_depth == kBytes) {
+      for (; done + kPanelVectors <= vectors; done += kPanelVectors)
+        OuterTile<Stored, kRows, kPanelVectors, 1>(strip, done);
+    } else if (kRows == kStripRows && strip.left_row == kBytes &&
+               strip.left_depth == kPackedStripRows * kBytes) {
+      for (; done + kPanelVectors <= vectors; done += kPanelVectors)
+        OuterTile<Stored, kRows, kPanelVectors, kPackedStripRows>(strip, done);
+    }
+  }
   if constexpr (kPanelVectors == 4 || kRows <= 2) {
     for (; done + 4 <= vectors; done += 4)
       OuterTile<Stored, kRows, 4>(strip, done);

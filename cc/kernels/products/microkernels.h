@@ -10,6 +10,8 @@
 namespace sgraph::kernels {
 
 inline constexpr int kStripRows = 6, kDotRows = 3, kDotColumns = 4;
+// A packed strip has room for this many rows.
+inline constexpr int kPackedStripRows = 8;
 
 // Memory to fetch while a microkernel computes, in the order in which it lies:
 // runs of `run_bytes` that start `run_stride` apart.

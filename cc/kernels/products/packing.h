@@ -17,9 +17,6 @@ struct Lines {
   int64_t depth, depth_stride;
 };
 
-// A packed strip has room for this many rows.
-inline constexpr int kPackedStripRows = 8;
-
 // Copies that widen as the microkernels do, into the orders that they read
 // fastest. `to` and `stride` are multiples of a cache line.
 struct Packers {
