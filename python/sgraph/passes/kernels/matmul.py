@@ -1,5 +1,7 @@
 """Selects the kernel for products of real matrices."""
 
+from typing import TYPE_CHECKING
+
 from sgraph.core import dtypes
 from sgraph.core.editor import Site
 from sgraph.core.rewriter import Rewriter
@@ -9,7 +11,10 @@ from sgraph.passes.kernels.product_rules import rules_for
 from sgraph.passes.products import factors, multiply_and_sum, multiply_unrolled
 from sgraph.primitives.dot import dot_p
 
-_FEWEST_MULTIPLICATIONS = 1 << 12
+if TYPE_CHECKING:
+    from sgraph.passes.kernels.product_plans import Plan
+
+_FEWEST_MULTIPLICATIONS, _FEWEST_FOR_A_VECTOR = 1 << 12, 1 << 18
 _REAL = {dtypes.F32, dtypes.F64, *dtypes.HALF}
 _TINY, _NARROW = 8, 4
 
@@ -32,8 +37,21 @@ def _without_matrices(product: Site) -> Tracer | None:
     return multiply_and_sum(product) if wide == 1 else None
 
 
+def _beats_xla(plan: "Plan") -> bool:
+    """XLA compiles a small matrix times a vector inline, which is as fast and saves a call."""
+    sizes = [plan.depth.size * side.size for side in (plan.rows, plan.columns)]
+    is_plain = all(
+        view.base.size == size and view.base.dtype in (dtypes.F32, dtypes.F64)
+        for view, size in zip((plan.left, plan.right), sizes)
+    )
+    is_vector = min(sizes) == plan.depth.size <= _FEWEST_MULTIPLICATIONS
+    return not (is_plain and is_vector and max(sizes) < _FEWEST_FOR_A_VECTOR)
+
+
 REWRITERS = (
     _elementwise,
     stacked_factors.rules,
-    rules_for("sgraph.matmul", lambda product: product.dtype in _REAL and _is_large(product)),
+    rules_for(
+        "sgraph.matmul", lambda product: product.dtype in _REAL and _is_large(product), _beats_xla
+    ),
 )

@@ -135,3 +135,9 @@ def test_a_donated_factor():
 def test_small_and_integer_products_stay():
     for type in (sg.f32[9, 9], sg.i8[64, 64]):
         assert not kernel_calls(np.matmul, type, type)
+
+
+def test_a_vector_needs_a_large_matrix_or_one_that_would_be_copied():
+    assert not kernel_calls(np.matmul, sg.f32[100], sg.f32[100, 100])
+    assert kernel_calls(np.matmul, sg.f32[600], sg.f32[600, 600])
+    assert kernel_calls(lambda x, w: x @ w[1], sg.f32[100], sg.f32[2, 100, 100])

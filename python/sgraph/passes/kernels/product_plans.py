@@ -12,7 +12,7 @@ from sgraph.passes.products import Factor, factors
 from sgraph.primitives.foreign_call import call_kernel
 from sgraph.primitives.layout import inverse_permutation, transpose
 
-_LONG_SIDE = 64
+_SHORT_SIDE, _LONG_SIDE = 16, 64
 
 
 class Axis(NamedTuple):
@@ -65,10 +65,14 @@ def _merged(axes: Iterable[Axis]) -> list[Axis]:
     return merged
 
 
-def _side(axes: list[Axis]) -> Axis | None:
-    """The axis to take as the rows or the columns; None if the others would repeat much work."""
-    side = max(axes, key=lambda axis: (axis.result == 1, axis.size), default=Axis())
-    return side if len(axes) < 2 or side.size >= _LONG_SIDE else None
+def _longest(axes: Iterable[Axis]) -> Axis:
+    """The one to take as the rows or the columns. The others become batch axes."""
+    return max(axes, key=lambda axis: (axis.result == 1, axis.size), default=Axis())
+
+
+def _repeats_much(side: Axis, own: Factor, other: Factor) -> bool:
+    """Whether reading the other factor for each piece of `own` costs more than a copy of `own`."""
+    return side.size < min(own.width, _LONG_SIDE, max(other.width // 2, _SHORT_SIDE))
 
 
 def _has_lines(*sides: tuple[int, int]) -> bool:
@@ -92,9 +96,9 @@ def _loops(pair: tuple[Factor, Factor], left: View, right: View, result: Shape) 
         + [Axis(y.value.shape[j], 0, right.strides[j], next(strides)) for j in y.free]
     )
     # A batch axis along which one factor is broadcast is more rows, or more columns.
-    rows = _side([axis for axis in kept if axis.left and not axis.right])
-    columns = _side([axis for axis in kept if axis.right and not axis.left])
-    if len(summed) != 1 or rows is None or columns is None:
+    rows = _longest(axis for axis in kept if axis.left and not axis.right)
+    columns = _longest(axis for axis in kept if axis.right and not axis.left)
+    if len(summed) != 1 or _repeats_much(rows, x, y) or _repeats_much(columns, y, x):
         return None
     (depth,) = summed
     batch = [axis for axis in kept if axis is not rows and axis is not columns]

@@ -35,3 +35,13 @@ def test_a_broadcast_batch_is_more_rows():
 def test_the_smaller_factor_is_copied_if_the_sums_do_not_line_up():
     assert plan_of(dot(((1, 2), (1, 0))), (2, 4, 5), (5, 4, 9)).copied == 40
     assert plan_of(dot(((1, 2), (1, 0))), (9, 4, 5), (5, 4, 2)).copied == 40
+
+
+def test_a_broadcast_factor_is_not_copied_for_each_matrix():
+    found = plan_of(np.matmul, (300, 40), (9, 40, 5))
+    assert (found.batch, found.copied) == ([Axis(9, 0, 200, 1500)], 0)
+
+
+def test_short_pieces_of_rows_are_joined_only_against_a_wide_matrix():
+    assert plan_of(dot(((1,), (0,))), (9, 40, 20), (40, 300)).copied == 7200
+    assert plan_of(dot(((1,), (0,))), (9, 40, 20), (40, 30)).copied == 0

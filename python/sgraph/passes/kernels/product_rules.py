@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def rules_for(
-    kernel: str, wants: Callable[[Tracer], bool], accepts: Callable[["Plan"], bool] = bool
+    kernel: str, wants: Callable[[Tracer], bool], accepts: Callable[["Plan"], bool]
 ) -> Rewriter:
     """Rules that call `kernel` for the products that it `wants`, if it `accepts` their loops."""
     # Backward, so that a product is seen after its users have taken or added their transposes.
