@@ -26,6 +26,12 @@ class Reservation {
   Reservation();
   ~Reservation();
   Reservation(const Reservation&) = delete;
+
+  // While it lives, others may have this thread's reservation.
+  struct Pause {
+    Pause();
+    ~Pause();
+  };
 };
 
 }  // namespace sgraph::kernels::openblas

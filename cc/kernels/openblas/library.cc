@@ -5,6 +5,7 @@
 #include <new>
 #include <string>
 
+#include "cc/kernels/openblas/imports.h"
 #include "cc/kernels/openblas/loader.h"
 #include "cc/pjrt_shim/base/error.h"
 
@@ -26,8 +27,14 @@ Routine<T>::Routine(std::string_view real_name, std::string_view complex_name) {
   symbol += (kIsComplex<T> ? "cz" : "sd")[std::is_same_v<Real<T>, double>];
   symbol += kIsComplex<T> ? complex_name : real_name;
   symbol += '_';
-  address_ = dlsym(Library(), symbol.c_str());
+  symbol.copy(symbol_, sizeof symbol_ - 1);
+  address_ = dlsym(Library(), symbol_);
   if (!address_) throw Error(ErrorCode::kPlugin, "OpenBLAS lacks " + symbol);
+}
+
+template <typename T>
+void Routine<T>::Redirect(void* substitute) const {
+  RedirectImport(Library(), symbol_, substitute);
 }
 
 template <typename T>

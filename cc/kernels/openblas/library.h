@@ -39,6 +39,17 @@ class Routine {
 
   template <typename... Arguments>
   void operator()(Arguments... arguments) const {
+    const Reservation reservation;
+    Unreserved(arguments...);
+  }
+
+  // Makes LAPACK call `substitute` in place of this routine. It gets each
+  // argument by address.
+  void Redirect(void* substitute) const;
+
+  // For a substitute, which runs under its caller's reservation.
+  template <typename... Arguments>
+  void Unreserved(Arguments... arguments) const {
     Run(Narrow(arguments)...);
   }
 
@@ -57,10 +68,10 @@ class Routine {
     // Fortran takes the length of each option last. None has more than four.
     using Function = void (*)(decltype(Address(arguments))..., size_t, size_t,
                               size_t, size_t);
-    const Reservation reservation;
     reinterpret_cast<Function>(address_)(Address(arguments)..., 1, 1, 1, 1);
   }
 
+  char symbol_[24] = {};
   void* address_;
 };
 

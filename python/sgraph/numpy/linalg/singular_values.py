@@ -103,7 +103,13 @@ def _jvp(
     # The Hermitian part turns u and v together, and the rest turns them against each other.
     stretch = hermitian_part(inner)
     together = stretch * inverse_gaps(s, ties | vanishing)
-    apart = (inner - adjoint(inner)) * (0.5 * reciprocal_or_zero(sums, vanishing | (sums == 0)))
+    # The real diagonal is left out: in reverse, it would be huge at a tiny value before it cancels.
+    skew = where(
+        on_diagonal(inner),
+        inner.imag * 1j if u.dtype in COMPLEX else 0,
+        (inner - adjoint(inner)) * 0.5,
+    )
+    apart = skew * reciprocal_or_zero(sums, vanishing | (sums == 0))
     du, dv = u @ (together + apart), v @ (together - apart)
     if m > n:
         du = du + (moved - u @ inner) * reciprocal_or_zero(row, row == 0)
