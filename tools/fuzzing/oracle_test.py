@@ -111,7 +111,7 @@ def test_control_flow_and_gradients():
 
 def test_an_optimized_graph_can_be_interpreted():
     x, kernel = numpy.arange(60.0).reshape(2, 3, 10), numpy.arange(24.0).reshape(4, 3, 2)
-    graph = sg.optimize(sg.trace(ops.conv, x, kernel), "cpu")
+    graph = sg.optimize(sg.trace(ops.conv, x, kernel), sg.Target("cpu", kernels=False))
     assert "channels_last_conv" in str(graph)
     assert assert_matches(graph, [x, kernel]) == (72, 72)
 

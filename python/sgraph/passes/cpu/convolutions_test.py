@@ -6,6 +6,7 @@ from tests.oracles import assert_trees_close, primitives, run
 from tests.pass_checks import assert_same_without
 
 RNG = numpy.random.default_rng(0)
+WITHOUT_KERNELS = sg.Target("cpu", kernels=False)
 
 
 def whole(*shape):
@@ -16,11 +17,13 @@ def test_a_layer_with_its_channels_last_needs_no_transpose():
     graph = sg.trace(
         nn.Conv.__call__, nn.Conv.init(random.key(0), 3, 4, (3, 3)), sg.f32[2, 8, 8, 3]
     )
-    names = primitives(sg.optimize(graph, "cpu"))
+    names = primitives(sg.optimize(graph, WITHOUT_KERNELS))
     assert "channels_last_conv" in names and "transpose" not in names
 
 
-def test_gradients_of_every_rank_with_groups_and_strides():
+def test_gradients_of_every_rank_with_groups_and_strides(monkeypatch):
+    monkeypatch.setenv("SGRAPH_KERNELS", "off")
+
     def loss(operands):
         results = [ops.conv(x, w, 2, 1, feature_group_count=2) for x, w in operands]
         return sum((y * y).sum() for y in results)
@@ -35,4 +38,4 @@ def test_the_optimized_graph_can_still_be_transformed():
     slopes = lambda g: run(
         sg.vmap(sg.grad(lambda *a: g(*a), (0, 1)), (0, None)), numpy.stack([x, -x]), w
     )
-    assert_trees_close(slopes(sg.optimize(graph, "cpu")), slopes(graph))
+    assert_trees_close(slopes(sg.optimize(graph, WITHOUT_KERNELS)), slopes(graph))

@@ -9,10 +9,10 @@ from sgraph.primitives.complex_numbers import complex_p, imag_p, real_p
 from sgraph.primitives.convolution import conv_p
 from sgraph.primitives.type_checks import COMPLEX
 
-_rules = Rewriter()
+rules = Rewriter()
 
 
-@_rules.on(conv_p)
+@rules.on(conv_p)
 def _by_parts(conv: Site) -> Tracer | None:
     if conv.dtype not in COMPLEX:
         return None
@@ -21,4 +21,4 @@ def _by_parts(conv: Site) -> Tracer | None:
     return complex_p(sub_p(rr, ii), add_p(ri, ir))
 
 
-FAULT = Fault("complex_convolutions", EVERYWHERE, _rules)
+FAULT = Fault("complex_convolutions", EVERYWHERE, rules)

@@ -7,6 +7,7 @@ from sgraph import ops
 from tests.pass_checks import TARGETS, in_each_context, run_for
 
 GROUPS = 3
+WITHOUT_KERNELS = sg.Target("cpu", kernels=False)
 OPTIONS = {"window_strides": (1, 2), "padding": [(1, 0), (1, 1)], "rhs_dilation": (1, 2)}
 
 
@@ -37,7 +38,7 @@ def after_the_first_group(conv):
     return results
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [*TARGETS, WITHOUT_KERNELS])
 @pytest.mark.parametrize(
     ("dtype", "channels", "features"),
     [("f8", 1, 1), ("f8", 1, 2), ("f8", 2, 1), ("c16", 1, 1), ("f4", 1, 1)],
@@ -51,7 +52,7 @@ def test_a_nan_stays_in_its_group(dtype, channels, features, target):
         numpy.testing.assert_array_equal(got, want, context)
 
 
-@pytest.mark.parametrize("target", TARGETS)
+@pytest.mark.parametrize("target", [*TARGETS, WITHOUT_KERNELS])
 def test_a_nan_stays_in_its_member_of_a_batch(target):
     x = numpy.array([[1, numpy.nan, 3], [1, 2, 3]]).reshape(2, 1, 1, 3)
     results = run_for(target, sg.vmap(ops.conv), x, numpy.ones((2, 1, 1, 2)))
@@ -59,5 +60,5 @@ def test_a_nan_stays_in_its_member_of_a_batch(target):
 
 
 def test_the_plugin_has_the_fault():
-    target = sg.Target("cpu").without_faults("depthwise_convolutions")
+    target = WITHOUT_KERNELS.without_faults("depthwise_convolutions")
     assert numpy.isnan(run_for(target, grouped, *operands("f8", 1, 1))[0, 1:]).any()
