@@ -41,7 +41,7 @@ from sgraph.passes.legalize import (
     trip_counts,
 )
 from sgraph.passes.legalize.fault import CPU, EVERYWHERE
-from sgraph.passes.loops import invariants, summed_products
+from sgraph.passes.loops import invariants, repeated_stacks, summed_products
 from sgraph.passes.simplify import (
     dead_results,
     powers,
@@ -124,7 +124,7 @@ PASSES = (
     # Before `loops`, which would move a precondition out of a loop that never starts.
     CHECKS,
     # Before `simplify`, which would make outer products elementwise.
-    Pass("loops", EVERYWHERE, (summed_products.rules, invariants.rules)),
+    Pass("loops", EVERYWHERE, (summed_products.rules, repeated_stacks.rules, invariants.rules)),
     Pass(
         "simplify",
         EVERYWHERE,
