@@ -5,6 +5,7 @@
 #include "cc/kernels/products/multiplier.h"
 #include "cc/kernels/products/partition.h"
 #include "cc/kernels/products/product.h"
+#include "cc/kernels/products/small_products.h"
 
 namespace sgraph::kernels {
 namespace {
@@ -39,6 +40,18 @@ void Run(const ProductCall& product, const Call& call,
 void Matmul(const Call& call) {
   const ProductCall product = ReadProductCall(call);
   const Product& p = product.product;
+  if (IsSmall(p)) {
+    return MultiplyInParts(product,
+                           {.row_multiple = 1,
+                            .column_multiple = kUncut,
+                            .rows = 1,
+                            .columns = kUncut,
+                            .depth = kUncut,
+                            .max_depth = kUncut},
+                           call.workers, [&](const Product& part) {
+                             MultiplySmall(part, call.instruction_set);
+                           });
+  }
   const ProductCall flat =
       p.rows.size > p.columns.size ? product.Transposed() : product;
   if (SuitsByColumns(flat.product)) {
@@ -59,13 +72,12 @@ void Matmul(const Call& call) {
                 .depth = 64,
                 .max_depth = 2048});
   }
-  const int64_t panel = Multiplier(p, call.instruction_set).panel_columns();
   // Shallow sums are bound by writing the result, which wants long rows.
   const int64_t columns =
       std::clamp<int64_t>((1 << 15) / p.depth.size, 128, 2048);
   Run(product, call, &Multiplier::Blocked,
       {.row_multiple = kStripRows,
-       .column_multiple = panel,
+       .column_multiple = 16,
        .rows = 192,
        .columns = columns,
        .depth = 1024,

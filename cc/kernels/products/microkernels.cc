@@ -1,6 +1,7 @@
 #include "cc/kernels/products/microkernels.h"
 
 #include <algorithm>
+#include <cstring>
 #include <type_traits>
 
 #include "cc/kernels/simd.h"
@@ -203,12 +204,11 @@ HWY_INLINE hn::Vec<D> LoadTail(D d, const std::byte* line, int64_t depth) {
       LoadWidened<Stored>(d, line + (depth - kWidth) * sizeof(Stored)));
 }
 
-// The kRows by kDotColumns elements of the result that start at column `first`.
+// The kRows by `count` elements of the result that start at column `first`.
 template <typename Stored, int kRows>
-HWY_INLINE void DotTile(Strip& strip, int64_t first) {
+HWY_INLINE void DotTile(Strip& strip, int64_t first, int64_t count) {
   using T = Widened<Stored>;
   const hn::ScalableTag<T> d;
-  const int64_t count = std::min<int64_t>(kDotColumns, strip.columns - first);
   const int64_t tail = strip.depth % kLanes<T>, whole = strip.depth - tail;
   // Beyond the edge, the last column is computed again.
   const std::byte* columns[kDotColumns];
@@ -250,6 +250,11 @@ HWY_INLINE void DotTile(Strip& strip, int64_t first) {
     SumEach(d, sums[i], totals);
     std::byte* row =
         strip.result + i * strip.result_row + first * strip.result_column;
+    if (count == kDotColumns && strip.result_column == sizeof(T) &&
+        !strip.accumulates) {
+      std::memcpy(row, totals, sizeof(totals));
+      continue;
+    }
     SGRAPH_UNROLLED(j, kDotColumns) {
       if (j == count) break;
       T& to = *reinterpret_cast<T*>(row + j * strip.result_column);
@@ -259,9 +264,17 @@ HWY_INLINE void DotTile(Strip& strip, int64_t first) {
 }
 
 template <typename Stored, int kRows>
-void Dots(Strip& strip) {
-  for (int64_t first = 0; first < strip.columns; first += kDotColumns)
-    DotTile<Stored, kRows>(strip, first);
+void Dots(Strip& shared) {
+  Strip strip = shared;  // Which no store can change.
+  int64_t first = 0;
+  // Short sums gain from a constant count. More rows imply longer sums.
+  for (; kRows == 1 && first + kDotColumns <= strip.columns;
+       first += kDotColumns)
+    DotTile<Stored, kRows>(strip, first, kDotColumns);
+  for (; first < strip.columns; first += kDotColumns)
+    DotTile<Stored, kRows>(
+        strip, first, std::min<int64_t>(kDotColumns, strip.columns - first));
+  shared.prefetch = strip.prefetch;
 }
 
 template <typename S>

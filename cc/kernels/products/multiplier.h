@@ -15,8 +15,6 @@ class Multiplier {
   // For products of these dtypes. Throws Error if it has no kernels for them.
   Multiplier(const Product& product, InstructionSet set);
 
-  int64_t panel_columns() const { return wide_->panel_columns; }
-
   // Packs blocks of the right factor that fit the second-level cache, and runs
   // strips of the left one past them. The result's rows are contiguous.
   void Blocked(const Product& product) const;

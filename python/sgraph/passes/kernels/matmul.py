@@ -15,7 +15,8 @@ if TYPE_CHECKING:
     from sgraph.passes.kernels.product_plans import Plan
 
 _FEWEST_MULTIPLICATIONS, _FEWEST_FOR_A_VECTOR = 1 << 12, 1 << 18
-_REAL = {dtypes.F32, dtypes.F64, *dtypes.HALF}
+_FULL_PRECISION = {dtypes.F32, dtypes.F64}
+_REAL = {*_FULL_PRECISION, *dtypes.HALF}
 _TINY, _NARROW = 8, 4
 
 _elementwise = Rewriter()
@@ -27,12 +28,15 @@ def _is_large(product: Tracer) -> bool:
 
 @_elementwise.on(dot_p, when=lambda x, _: x.dtype in dtypes.INEXACT)
 def _without_matrices(product: Site) -> Tracer | None:
-    """Vectors and tiny matrices use each element few times, so it is better to fuse with others."""
+    """For vectors, and for the tiny matrices that XLA multiplies faster than the kernel does."""
     left, right = factors(product)
     if not _is_large(product):
         return None
     narrow, wide = sorted((left.width, right.width))
-    if left.depth <= _TINY and (wide <= _TINY or narrow <= _NARROW):
+    is_tiny = left.depth <= _TINY and (wide <= _TINY or narrow <= _NARROW)
+    if is_tiny and (
+        narrow == 1 or max(wide, left.depth) == 2 or product.dtype not in _FULL_PRECISION
+    ):
         return multiply_unrolled(product)
     return multiply_and_sum(product) if wide == 1 else None
 
@@ -41,7 +45,7 @@ def _beats_xla(plan: "Plan") -> bool:
     """XLA compiles a small matrix times a vector inline, which is as fast and saves a call."""
     sizes = [plan.depth.size * side.size for side in (plan.rows, plan.columns)]
     is_plain = all(
-        view.base.size == size and view.base.dtype in (dtypes.F32, dtypes.F64)
+        view.base.size == size and view.base.dtype in _FULL_PRECISION
         for view, size in zip((plan.left, plan.right), sizes)
     )
     is_vector = min(sizes) == plan.depth.size <= _FEWEST_MULTIPLICATIONS

@@ -85,16 +85,21 @@ def test_gradients():
     numpy.testing.assert_array_equal(run_for(KERNELS, function, *args), expected)
 
 
-def test_tiny_matrices_and_vectors_become_elementwise():
-    shapes = [
+def test_tiny_matrices_and_vectors():
+    matrices = [((999, 3, 2), (999, 2, 2)), ((99, 8, 7), (99, 7, 5)), ((2000, 3), (3, 3))]
+    others = [
         ((999, 2, 2), (999, 2, 2)),
-        ((99, 8, 7), (99, 7, 5)),
+        ((999, 3, 3), (999, 3, 1)),
         ((2000, 3), (3,)),
-        [(5000,)] * 2,
+        ((5000,), (5000,)),
     ]
-    operands = [[whole(shape) for shape in pair] for pair in shapes]
+    operands = [
+        [whole(shape, dtype) for shape in pair]
+        for dtype, pairs in (("f4", matrices + others), ("f8", matrices), ("c8", matrices[:1]))
+        for pair in pairs
+    ]
     function = lambda operands: [x @ y for x, y in operands]
-    assert not kernel_calls(function, operands)
+    assert len(kernel_calls(function, operands)) == 2 * len(matrices)
     assert "dot_general" not in primitives_after(KERNELS, function, operands)
     for got, expected in zip(run_for(KERNELS, function, operands), function(operands)):
         numpy.testing.assert_array_equal(got, expected)

@@ -9,14 +9,14 @@ from sgraph.core.editor import Site
 from sgraph.core.graph import Graph, all_graphs
 from sgraph.core.rewriter import Rewriter, all_primitives
 from sgraph.core.tracer import Tracer
-from sgraph.core.values import convert_p
+from sgraph.core.values import convert, convert_p
 from sgraph.primitives.dot import dot_p
 from sgraph.primitives.gather import gather
 from sgraph.primitives.index_windows import positions
 from sgraph.primitives.layout import reshape_p, transpose_p
 from sgraph.primitives.slicing import slice_p
 from sgraph.transforms.interpreter import trace_groups
-from sgraph.transforms.masks import merge
+from sgraph.transforms.masks import merge, partition
 
 _LARGE_ROW_BYTES = 1 << 14
 
@@ -52,12 +52,14 @@ def _read_in_place(site: Site) -> list[Tracer] | None:
     if not any(is_chosen):
         return None
     steps, consts, carry, xs = loop.groups(site.operands)
-    stacks = [x for x, chosen in zip(xs, is_chosen) if chosen]
-    others = [x for x, chosen in zip(xs, is_chosen) if not chosen]
+    from sgraph.passes.kernels.views import narrowed  # Most programs start without it.
+
+    others, wide = partition(is_chosen, xs)
+    stacks = list(map(narrowed, wide))
     indices = positions((loop.length,), 0)
 
     def step(stacks: list[Tracer], state: list[Tracer], rows: list[Tracer]) -> list[Tracer]:
-        picked = [gather(stack, rows[-1:], [0]) for stack in stacks]
+        picked = [convert(gather(x, rows[-1:], [0]), y.dtype) for x, y in zip(stacks, wide)]
         layers = set(filter(_factors, all_graphs(body)))
         return replay(body, state + merge(is_chosen, rows[:-1], picked), inlined=layers)
 

@@ -38,6 +38,12 @@ def test_the_kernel_reads_the_stack(dtype, reverse):
         numpy.testing.assert_array_equal(got[index], h)
 
 
+def test_a_stack_is_not_widened_before_the_loop():
+    function = lambda h, weights, biases: layers(h, weights.astype("float32"), biases)
+    graph = sg.trace(function, sg.f32[2, 99], sg.bf16[3, 99, 99], sg.f32[3, 99])
+    assert not equations(sg.optimize(graph, KERNELS), "convert")
+
+
 def test_the_gradient_of_stacked_layers():
     def loss(weights, h):
         return sg.scan(lambda h, w: (np.tanh(h @ w), None), h, weights)[0].sum()

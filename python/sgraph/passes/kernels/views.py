@@ -58,6 +58,12 @@ def _reshaped(old: Shape, strides: Shape, new: Shape) -> Shape | None:
     return tuple(reversed(result))
 
 
+def narrowed(x: Tracer) -> Tracer:
+    """What `x` was before a cast that changes no value, and that kernels do as they read."""
+    is_widened = x.primitive is convert_p and (x.operands[0].dtype, x.dtype) in _EXACT_WIDENINGS
+    return x.operands[0] if is_widened else x
+
+
 def _is_stored_anyway(x: Tracer) -> bool:
     return x.primitive in (input_p, constant_p, result_p, dot_p) or uses(x) > 1
 
@@ -77,7 +83,7 @@ def _through(x: Tracer, reach: int) -> View | None:
     if primitive not in (convert_p, transpose_p, reshape_p, broadcast_p, slice_p):
         return None
     (source,) = x.operands
-    if primitive is convert_p and (source.dtype, x.dtype) not in _EXACT_WIDENINGS:
+    if primitive is convert_p and narrowed(x) is x:
         return None
     view = view_of(source, reach - 1)
     strides: Shape | None = view.strides
