@@ -47,7 +47,7 @@ PROGRAMS = {
         nn.MultiHeadAttention.init(k, 8, 2, causal=True), x, optim.sgd()
     ),
     "ternary": lambda k, x: train(nn.MatmulFreeBlock.init(k, 8, 8), x, optim.sgd()),
-    "gates": lambda k, x: train(logic.GateNetwork.init(k, 8, [8, 4]), x > 0, optim.adam()),
+    "gates": lambda k, x: logic.GateNetwork.init(k, 8, [8, 4])(x > 0),
     "circuit": lambda k, x: circuit(x),
     "decode": decode,
     "known labels": lambda k, x: sg.grad(nn.cross_entropy)(x, LABELS, where=x[0] > 0),
@@ -142,3 +142,11 @@ def test_nothing_is_checked(program):
 def test_a_free_label_is_checked_once():
     graph = sg.trace(sg.value_and_grad(nn.cross_entropy), sg.f32[8, 8], sg.i32[8])
     assert str(sg.optimize(graph, "cpu")).count("= check") == 1
+
+
+def test_training_gates_checks_only_the_wiring_that_its_gradient_relies_on():
+    def step(key, x):
+        return train(logic.GateNetwork.init(key, 8, [8, 4]), x > 0, optim.adam())
+
+    text = str(sg.optimize(sg.trace(step, KEY, sg.f32[8, 8]), "cpu"))
+    assert ["as wiring" in line for line in text.splitlines() if "= check" in line] == [True]

@@ -63,7 +63,7 @@ class Target:
         if not isinstance(kernels, bool | None):
             raise TypeMismatchError(f"expected True, False or None for kernels, got {kernels!r}")
         if platform == CPU and not (_are_kernels_on() if kernels is None else kernels):
-            names += _KERNEL_PASSES
+            names.extend(_KERNEL_PASSES)
         elif platform == CPU and not openblas.library_path():
             names += _OPENBLAS_PASSES
         vars(self).update(

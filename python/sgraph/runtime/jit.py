@@ -35,7 +35,8 @@ from sgraph.runtime.client import Device, resolve_device
 from sgraph.runtime.executable import Executable, build
 from sgraph.runtime.lost_updates import check_no_lost_update
 from sgraph.runtime.native import check_not_forked
-from sgraph.runtime.reachable import take_snapshot
+from sgraph.runtime.guards import Snapshot
+from sgraph.runtime.reachable import NestedLook, take_snapshot
 from sgraph.runtime.recompiles import Arguments, History
 from sgraph.runtime.traces import Ignored, Trace, Traces
 
@@ -82,6 +83,7 @@ class Jit(_pjrt.FastCallable):
         # The one that was used longest ago comes first.
         self._traces = collections.OrderedDict[Arguments, Traces]()
         self._ignored: Ignored = {}
+        self._look = NestedLook()
         self._max_signatures = max_signatures
         self._history = History(self.__name__)
         self._calls = ()
@@ -120,12 +122,17 @@ class Jit(_pjrt.FastCallable):
         count = len(args) - len(keywords)
         by_keyword = dict(zip(keywords, args[count:]))
         traces = self._traces_for(arguments)
+
+        def look() -> Snapshot:
+            depth = self._look.depth if is_traced else 0
+            shared = self._look.shared(structure) if is_traced and not traces.kept else None
+            return shared or take_snapshot(
+                self._fn, args[:count], by_keyword, structure, self._ignored, depth
+            )
+
         with traces.lock:
             before = traces.guards()
-            trace = traces.get(
-                lambda: take_snapshot(self._fn, args[:count], by_keyword, structure, self._ignored),
-                lambda: self._trace(args, names, keywords),
-            )
+            trace = traces.get(look, lambda: self._trace(args, names, keywords))
             closure = trace.closure
             if stale := before - traces.guards():
                 self._forget(stale)

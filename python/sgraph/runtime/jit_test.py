@@ -185,3 +185,15 @@ def test_small_host_arguments_never_change_an_earlier_or_a_pending_result():
     with ThreadPoolExecutor(3) as pool:
         found = [row for rows in pool.map(calls, [0, 300, 600]) for row in rows]
     assert found == [[i, i] for i in range(900)]
+
+
+def test_deeply_nested_functions_each_see_what_they_read_change():
+    rates = [1.0] * 8
+    levels = [sg.jit(lambda x: x)]
+    for level in range(8):
+        levels.append(sg.jit(lambda x, inner=levels[-1], level=level: inner(x) * rates[level]))
+    x = numpy.float32(1)
+    assert float(levels[-1](x)) == 1
+    for level in range(8):
+        rates[level] = 2.0
+        assert [float(levels[n](x)) for n in (2, 8)] == [2 ** min(level + 1, 2), 2 ** (level + 1)]

@@ -10,7 +10,8 @@ import functools
 import importlib.util
 import sys
 import types
-from collections.abc import Collection, Mapping, Sequence
+import weakref
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import numpy
@@ -25,6 +26,8 @@ from sgraph.runtime.recompiles import warn
 from sgraph.runtime.user_code import is_own, is_user_class, is_user_module
 
 _MOST_FACTS = 50_000
+_OWN_LEVELS = 3
+_PLAIN = (None, tuple, list)
 _CONSTRUCTORS = frozenset({"__init__", "__new__", "__post_init__"})
 _NEVER_IMPLIED = frozenset({
     "__del__", "__init_subclass__", "__repr__", "__set_name__", "__setattr__", "__delattr__",
@@ -50,11 +53,31 @@ def _label_of_self(method: Any, label: str) -> str:
     return label.removesuffix(f".{getattr(method, '__name__', '')}")
 
 
+class NestedLook:
+    """What a jit function learns from the snapshot of one that calls it.
+
+    That snapshot has all that this one may read. Beyond a few levels it serves for both, or else
+    each level would walk through all those below it.
+    """
+
+    def __init__(self) -> None:
+        self.depth = 0
+        self.enclosing: Callable[[], Snapshot | None] = lambda: None
+
+    def shared(self, structure: tree.Structure) -> Snapshot | None:
+        """For a call from a trace, with these arguments."""
+        snapshot = self.enclosing() if self.depth > _OWN_LEVELS else None
+        is_plain = all(n.kind is not tree.Kind.STATIC and n.cls in _PLAIN for n in structure.nodes)
+        return snapshot if snapshot and is_plain and snapshot.guards.hold() else None
+
+
 class _Walk:
     def __init__(self, snapshot: Snapshot) -> None:
         self.snapshot = snapshot
         self.gaps: list[str] = []
         """What could not be looked at."""
+        self.nested: list[NestedLook] = []
+        """Those of the jit functions that were reached."""
         self._attributes: set[str] = set()
         self._tasks = collections.deque[tuple[Any, ...]]()
         self._objects: list[_Escaped] = []
@@ -209,6 +232,8 @@ class _Walk:
             return self._parts(value, [x for x in parts if not isinstance(x, numpy.void)], label)
         if getattr(cls, "_is_tensor", False):
             return None
+        if is_own(str(cls.__module__)) and (look := own_attributes(value).get("_look")):
+            self.nested.append(look)
         if issubclass(cls, types.ModuleType):
             if is_user_module(own_attributes(value)):
                 self._objects.append(_Escaped(value, label, lookups.attribute_names(value), True))
@@ -288,6 +313,7 @@ def take_snapshot(
     kwargs: Mapping[str, Any],
     structure: tree.Structure,
     ignored: Collection[Place] = (),
+    depth: int = 0,
 ) -> Snapshot:
     """What `function` may read, besides the leaves of its arguments.
 
@@ -297,6 +323,7 @@ def take_snapshot(
       kwargs: likewise.
       structure: of the arguments, for their classes and static fields.
       ignored: places not to look at.
+      depth: how many jit functions enclose this call.
     """
     walk = _Walk(Snapshot(ignored))
     statics = {id(arg) for arg in (*args, *kwargs.values())}
@@ -325,4 +352,6 @@ def take_snapshot(
             UserWarning,
         )
     walk.snapshot.finish()
+    for look in [] if walk.gaps or ignored else walk.nested:
+        look.depth, look.enclosing = depth + 1, weakref.ref(walk.snapshot)
     return walk.snapshot

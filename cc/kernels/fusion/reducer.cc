@@ -1,0 +1,207 @@
+#include "cc/kernels/fusion/reducer.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "cc/kernels/simd.h"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "cc/kernels/fusion/reducer.cc"
+#include "hwy/foreach_target.h"
+#include "hwy/highway.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace sgraph::kernels::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+using enum Reduction;
+
+template <Reduction kReduction, typename T>
+constexpr T Identity() {
+  using Limits = std::numeric_limits<T>;
+  if (kReduction == kMaximum)
+    return Limits::has_infinity ? -Limits::infinity() : Limits::min();
+  if (kReduction == kMinimum)
+    return Limits::has_infinity ? Limits::infinity() : Limits::max();
+  return kReduction == kProduct;
+}
+
+template <Reduction kReduction, class V>
+HWY_INLINE V Combine(V a, V b) {
+  if constexpr (kReduction == kSum) return hn::Add(a, b);
+  if constexpr (kReduction == kProduct) return hn::Mul(a, b);
+  const V chosen = kReduction == kMaximum ? hn::Max(a, b) : hn::Min(a, b);
+  if constexpr (hwy::IsFloat<hn::TFromV<V>>())
+    return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::NaN(hn::DFromV<V>()), chosen);
+  return chosen;
+}
+
+// Reduces a row to a vector. No lane takes more than 64 terms in sequence before
+// a total of its own does, which bounds the rounding error.
+template <Reduction kReduction, class D>
+HWY_INLINE hn::Vec<D> ReduceToVector(D d, const hn::TFromD<D>* row, int64_t count) {
+  constexpr int64_t kLanes = hn::MaxLanes(d), kStep = 4 * kLanes;
+  const auto identity = hn::Set(d, Identity<kReduction, hn::TFromD<D>>());
+  auto total = identity;
+  int64_t i = 0;
+  while (i + kStep <= count) {
+    auto a = hn::LoadU(d, row + i), b = hn::LoadU(d, row + i + kLanes),
+         c = hn::LoadU(d, row + i + 2 * kLanes),
+         e = hn::LoadU(d, row + i + 3 * kLanes);
+    const int64_t stop = std::min(count, i + 64 * kStep);
+    for (i += kStep; i + kStep <= stop; i += kStep) {
+      a = Combine<kReduction>(a, hn::LoadU(d, row + i));
+      b = Combine<kReduction>(b, hn::LoadU(d, row + i + kLanes));
+      c = Combine<kReduction>(c, hn::LoadU(d, row + i + 2 * kLanes));
+      e = Combine<kReduction>(e, hn::LoadU(d, row + i + 3 * kLanes));
+    }
+    total = Combine<kReduction>(
+        total, Combine<kReduction>(Combine<kReduction>(a, b), Combine<kReduction>(c, e)));
+  }
+  for (; i + kLanes <= count; i += kLanes)
+    total = Combine<kReduction>(total, hn::LoadU(d, row + i));
+  if (i == count) return total;
+  return Combine<kReduction>(
+      total, hn::IfThenElse(hn::FirstN(d, count - i), hn::LoadU(d, row + i), identity));
+}
+
+// Lane i of the result is the reduction of row i, of kRows. The rows share the
+// work of combining lanes, which would be most of the time for short ones.
+template <Reduction kReduction, size_t kRows, class D>
+HWY_INLINE hn::Vec<D> Interleaved(D d, const hn::Vec<D>* rows) {
+  if constexpr (kRows == 1) {
+    return rows[0];
+  } else {
+    const auto low = Interleaved<kReduction, kRows / 2>(d, rows);
+    const auto high = Interleaved<kReduction, kRows / 2>(d, rows + kRows / 2);
+    return Combine<kReduction>(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+  }
+}
+
+template <Reduction kReduction, typename T>
+void ReduceRows(const void* matrix, int64_t rows, int64_t columns, void* totals) {
+  const hn::ScalableTag<T> d;
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  const T* row = static_cast<const T*>(matrix);
+  T* out = static_cast<T*>(totals);
+  hn::Vec<decltype(d)> partial[kLanes];
+  for (; rows > 0; rows -= kLanes, out += kLanes) {
+    const int64_t count = std::min(rows, kLanes);
+    for (int64_t i = 0; i < count; ++i, row += columns)
+      partial[i] = ReduceToVector<kReduction>(d, row, columns);
+    // A row's result must not depend on its place, so all take the same tree.
+    for (int64_t i = count; i < kLanes; ++i) partial[i] = hn::Zero(d);
+    hn::StoreN(Interleaved<kReduction, kLanes>(d, partial), d, out, count);
+  }
+}
+
+template <Reduction kReduction, typename T>
+void Accumulate(void* totals, const void* terms, int64_t count) {
+  const hn::ScalableTag<T> d;
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  T* total = static_cast<T*>(totals);
+  const T* term = static_cast<const T*>(terms);
+  HWY_UNROLL(4)
+  for (; count >= kLanes; count -= kLanes, total += kLanes, term += kLanes)
+    hn::StoreU(Combine<kReduction>(hn::LoadU(d, total), hn::LoadU(d, term)), d, total);
+  if (count == 0) return;
+  hn::StoreN(Combine<kReduction>(hn::LoadN(d, total, count), hn::LoadN(d, term, count)),
+             d, total, count);
+}
+
+template <class V>
+HWY_INLINE auto IsNaN(V x) {
+  return hn::Not(hn::Eq(x, x));
+}
+
+template <typename T>
+void FindInRows(const void* matrix, int64_t rows, int64_t columns,
+                const void* maxima, int64_t offset, int64_t* indices) {
+  const hn::ScalableTag<T> d;
+  const T* row = static_cast<const T*>(matrix);
+  for (int64_t r = 0; r < rows; ++r, row += columns) {
+    const auto greatest = hn::Set(d, static_cast<const T*>(maxima)[r]);
+    // One test for 64 elements, since its outcome is hard to predict.
+    uint64_t found = 0;
+    int64_t start = -64;
+    while (found == 0 && (start += 64) < columns) {
+      for (int64_t i = 0; i < std::min<int64_t>(64, columns - start); i += hn::Lanes(d)) {
+        const auto x = hn::LoadU(d, row + start + i);
+        found |= hn::BitsFromMask(d, hn::Or(hn::Eq(x, greatest), IsNaN(x))) << i;
+      }
+    }
+    indices[r] = offset + (found ? start + hwy::Num0BitsBelowLS1Bit_Nonzero64(found) : 0);
+  }
+}
+
+template <typename T>
+void AccumulateRounds(void* maxima, void* rounds, const void* terms,
+                      int64_t count, int round) {
+  const hn::ScalableTag<T> d;
+  const hn::RebindToSigned<decltype(d)> di;
+  T* greatest = static_cast<T*>(maxima);
+  auto* when = static_cast<hwy::MakeSigned<T>*>(rounds);
+  const int64_t lanes = hn::Lanes(d);
+  for (int64_t i = 0; i < count; i += lanes) {
+    const auto old = hn::LoadU(d, greatest + i);
+    const auto x = hn::LoadU(d, static_cast<const T*>(terms) + i);
+    auto wins = hn::AndNot(hn::Le(x, old), hn::Eq(old, old));
+    if (count - i < lanes) wins = hn::And(wins, hn::FirstN(d, count - i));
+    hn::StoreU(hn::IfThenElse(wins, x, old), d, greatest + i);
+    hn::StoreU(hn::IfThenElse(hn::RebindMask(di, wins), hn::Set(di, round),
+                              hn::LoadU(di, when + i)),
+               di, when + i);
+  }
+}
+
+template <typename T>
+void AccumulateIndexed(void* maxima, int64_t* indices, const void* terms,
+                       const int64_t* term_indices, int64_t count) {
+  T* greatest = static_cast<T*>(maxima);
+  for (int64_t i = 0; i < count; ++i) {
+    const T old = greatest[i], x = static_cast<const T*>(terms)[i];
+    const bool is_tie = (x == old) | ((x != x) & (old != old));
+    const bool wins = is_tie ? term_indices[i] < indices[i] : (x > old) | (x != x);
+    greatest[i] = wins ? x : old;
+    indices[i] = wins ? term_indices[i] : indices[i];
+  }
+}
+
+template <Reduction kReduction, typename T>
+Reducer Plain() {
+  return {sizeof(T), ReduceRows<kReduction, T>, Accumulate<kReduction, T>};
+}
+
+template <typename T>
+Reducer ReducerOf(Reduction reduction) {
+  if (reduction == kSum) return Plain<kSum, T>();
+  if (reduction == kProduct) return Plain<kProduct, T>();
+  if (reduction == kMaximum) return Plain<kMaximum, T>();
+  if (reduction == kMinimum) return Plain<kMinimum, T>();
+  if (reduction != kArgMaximum) return {};
+  return {sizeof(T), ReduceRows<kMaximum, T>, Accumulate<kMaximum, T>,
+          FindInRows<T>, AccumulateRounds<T>, AccumulateIndexed<T>};
+}
+
+Reducer ReducerFor(Reduction reduction, DType dtype) {
+  if (dtype == DType::kF32) return ReducerOf<float>(reduction);
+  if (dtype == DType::kF64) return ReducerOf<double>(reduction);
+  if (dtype == DType::kI32) return ReducerOf<int32_t>(reduction);
+  if (dtype == DType::kI64) return ReducerOf<int64_t>(reduction);
+  return {};
+}
+
+}  // namespace
+}  // namespace sgraph::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sgraph::kernels {
+
+Reducer FindReducer(Reduction reduction, DType dtype, InstructionSet set) {
+  return SGRAPH_FOR_INSTRUCTION_SET(ReducerFor, set)(reduction, dtype);
+}
+
+}  // namespace sgraph::kernels
+#endif
