@@ -133,6 +133,10 @@ void ConvertLoop(const Source* operands, void* result, int64_t count) {
       const auto x = hn::LoadU(from, in + i);
       if constexpr (sizeof(From) == sizeof(To)) {
         hn::StoreU(hn::ConvertTo(to, x), to, out + i);
+      } else if constexpr (sizeof(From) < 4 && std::is_integral_v<From> &&
+                           std::is_same_v<To, float>) {
+        const hn::RebindToSigned<decltype(to)> integers;
+        hn::StoreU(hn::ConvertTo(to, hn::PromoteTo(integers, x)), to, out + i);
       } else if constexpr (sizeof(From) < sizeof(To)) {
         hn::StoreU(hn::PromoteTo(to, x), to, out + i);
       } else if constexpr (std::is_unsigned_v<From>) {
@@ -223,6 +227,11 @@ Elementwise ConversionBetween(DType from, DType to) {
     case Pair(kI8, kI32): return Conversion<int8_t, int32_t>();
     case Pair(kU16, kI32): return Conversion<uint16_t, uint32_t>();
     case Pair(kI16, kI32): return Conversion<int16_t, int32_t>();
+    case Pair(kBool, kF32):
+    case Pair(kU8, kF32): return Conversion<uint8_t, float>();
+    case Pair(kI8, kF32): return Conversion<int8_t, float>();
+    case Pair(kU16, kF32): return Conversion<uint16_t, float>();
+    case Pair(kI16, kF32): return Conversion<int16_t, float>();
     case Pair(kI32, kBool):
     case Pair(kI32, kU8):
     case Pair(kI32, kI8): return Conversion<uint32_t, uint8_t>();

@@ -13,7 +13,8 @@ Elementwise FindArithmetic(Operation operation, DType dtype,
                            InstructionSet set);
 
 // Among those four dtypes, but not from floats to integers; from u32 to i64;
-// and between each narrower dtype and i32 or f32. Integers wrap around.
+// between half precision and f32; and between narrow integers and i32, or from
+// them to f32. Integers wrap around.
 Elementwise FindConversion(DType from, DType to, InstructionSet set);
 
 }  // namespace sgraph::kernels

@@ -1,7 +1,10 @@
 #include "cc/kernels/fusion/elementary.h"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <limits>
+#include <numbers>
 
 #include "cc/kernels/simd.h"
 
@@ -27,7 +30,7 @@ struct Estimate {
 };
 
 template <typename T>
-T Exactly(Operation operation, T x, T y) {
+T FromCLibrary(Operation operation, T x, T y) {
   using enum Operation;
   // clang-format off
   switch (operation) {
@@ -68,10 +71,55 @@ HWY_INLINE hn::Mask<D> IsPositiveNormal(D d, hn::Vec<D> x) {
 template <class D>
 HWY_INLINE Estimate<D> Periodic(D d, hn::Vec<D> x, hn::Vec<D> value) {
   constexpr bool kIsSingle = sizeof(hn::TFromD<D>) == 4;
-  const auto least = hn::Mul(hn::Abs(x), hn::Set(d, kIsSingle ? 0x1p-29 : 0x1p-50));
+  const auto least =
+      hn::Mul(hn::Abs(x), hn::Set(d, kIsSingle ? 0x1p-29 : 0x1p-50));
   const double limit = !kIsSingle ? 1e7 : HWY_NATIVE_FMA ? 1e5 : 1e3;
-  return {value,
-          hn::And(IsBelow(d, hn::Abs(x), limit), hn::Ge(hn::Abs(value), least))};
+  return {value, hn::And(IsBelow(d, hn::Abs(x), limit),
+                         hn::Ge(hn::Abs(value), least))};
+}
+
+// For x below the overflow. It has half the steps of Highway's, since it lets a
+// subnormal result be 0, and softmax spends most of its time here.
+template <class D>
+HWY_INLINE hn::Vec<D> FlushingExp(D d, hn::Vec<D> x) {
+  using T = hn::TFromD<D>;
+  constexpr bool kIsSingle = sizeof(T) == 4;
+  constexpr int kBias = kIsSingle ? 127 : 1023, kBits = kIsSingle ? 23 : 52;
+  // The sum is an integer, whose low bits are the exponent of a power of 2.
+  const auto shifter = hn::Set(d, T{1.5} * (int64_t{1} << kBits) + kBias);
+  x = hn::Max(x, hn::Set(d, -kBias * std::numbers::ln2_v<T>));
+  const auto shifted =
+      hn::MulAdd(x, hn::Set(d, std::numbers::log2e_v<T>), shifter);
+  const auto n = hn::Sub(shifted, shifter);
+  // ln 2 in two parts, of which the first has an exact product with n.
+  x = hn::NegMulAdd(
+      n, hn::Set(d, kIsSingle ? 2839 * 0x1p-12 : 2977044471 * 0x1p-32), x);
+  x = hn::NegMulAdd(
+      n, hn::Set(d, kIsSingle ? 3.19461849e-05 : 1.9082149292705877e-10), x);
+  // Chebyshev fits on |x| <= ln 2 / 2, from the highest power.
+  constexpr float kSingle[] = {
+      1.39262508e-3, 8.36323288e-3, 4.16665542e-2, 0.166665767, 0.5, 1, 1};
+  constexpr double kDouble[] = {2.5100472505694996e-8,
+                                2.7620201591031547e-7,
+                                2.7557268276905696e-6,
+                                2.4801521057868204e-5,
+                                1.9841269863171557e-4,
+                                1.3888888917367081e-3,
+                                8.333333333330039e-3,
+                                4.1666666666623824e-2,
+                                0.16666666666666669,
+                                0.5000000000000001,
+                                1,
+                                1};
+  auto power = hn::Set(d, kIsSingle ? kSingle[0] : kDouble[0]);
+  constexpr size_t kTerms = kIsSingle ? std::size(kSingle) : std::size(kDouble);
+#pragma GCC unroll 16
+  for (size_t i = 1; i < kTerms; ++i)
+    power =
+        hn::MulAdd(power, x, hn::Set(d, kIsSingle ? kSingle[i] : kDouble[i]));
+  const hn::RebindToUnsigned<D> du;
+  return hn::Mul(
+      power, hn::BitCast(d, hn::ShiftLeft<kBits>(hn::BitCast(du, shifted))));
 }
 
 template <Operation kOperation, class D>
@@ -82,13 +130,14 @@ HWY_INLINE Estimate<D> Approximate(D d, hn::Vec<D> x, hn::Vec<D> y) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   const auto size = hn::Abs(x);
   if constexpr (kOperation == kExp) {
-    return {hn::Exp(d, x), IsBelow(d, x, kOverflow)};
+    return {FlushingExp(d, x), IsBelow(d, x, kOverflow)};
   } else if constexpr (kOperation == kExpm1) {
     return {hn::Expm1(d, x), IsBelow(d, x, kOverflow)};
   } else if constexpr (kOperation == kLog) {
     return {hn::Log(d, x), IsPositiveNormal(d, x)};
   } else if constexpr (kOperation == kLog1p) {
-    return {hn::Log1p(d, x), hn::And(IsBelow(d, x, 1e30), IsBelow(d, hn::Neg(x), 1))};
+    return {hn::Log1p(d, x),
+            hn::And(IsBelow(d, x, 1e30), IsBelow(d, hn::Neg(x), 1))};
   } else if constexpr (kOperation == kSin) {
     return Periodic(d, x, hn::Sin(d, x));
   } else if constexpr (kOperation == kCos) {
@@ -117,49 +166,57 @@ HWY_INLINE Estimate<D> Approximate(D d, hn::Vec<D> x, hn::Vec<D> y) {
   } else {
     // Accurate enough only for a result that is rounded to f32.
     const auto exponent = hn::Mul(y, hn::Log(d, x));
-    return {hn::Exp(d, exponent),
+    return {FlushingExp(d, exponent),
             hn::And(IsPositiveNormal(d, x), IsBelow(d, exponent, kOverflow))};
   }
 }
+
+constexpr uint64_t LowBits(int count) { return (uint64_t{1} << count) - 1; }
 
 template <typename T>
 HWY_NOINLINE void Mend(Operation operation, uint64_t lanes, const T* x,
                        const T* y, T* values) {
   for (; lanes; lanes &= lanes - 1) {
     const size_t lane = hwy::Num0BitsBelowLS1Bit_Nonzero64(lanes);
-    values[lane] = Exactly(operation, x[lane], y[lane]);
+    values[lane] = FromCLibrary(operation, x[lane], y[lane]);
   }
 }
 
-// Computes elements of type T in the precision of Wide.
-template <Operation kOperation, int kArity, typename T, typename Wide>
+// Computes elements of type T in the precision of Wide. Each function is a long
+// chain of steps, so several vectors at once keep the processor busy.
+template <Operation kOperation, int kArity, typename T, typename Wide,
+          int kVectors>
 void Loop(const Source* operands, void* result, int64_t count) {
   const hn::ScalableTag<Wide> wide;
   const hn::Rebind<T, decltype(wide)> d;
+  constexpr int64_t kLanes = hn::MaxLanes(d);
+  constexpr int64_t kStep = std::min(kVectors * kLanes, kGranule);
   const Source first = operands[0], second = operands[kArity - 1];
-  const int64_t lanes = hn::Lanes(d);
-  for (int64_t i = 0; i < count; i += lanes) {
+  for (int64_t i = 0; i < count; i += kStep) {
     const T* x = first.as<T>() + (first.is_uniform ? 0 : i);
     const T* y = second.as<T>() + (second.is_uniform ? 0 : i);
-    Estimate<hn::ScalableTag<Wide>> estimate;
-    hn::Vec<decltype(d)> value;
-    if constexpr (sizeof(T) == sizeof(Wide)) {
-      estimate = Approximate<kOperation>(wide, hn::LoadU(d, x), hn::LoadU(d, y));
-      value = estimate.value;
-    } else {
-      estimate = Approximate<kOperation>(wide, hn::PromoteTo(wide, hn::LoadU(d, x)),
-                                         hn::PromoteTo(wide, hn::LoadU(d, y)));
-      value = hn::DemoteTo(d, estimate.value);
+    T values[kStep];
+    uint64_t accurate = 0;
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < kStep; j += kLanes) {
+      const auto a = hn::LoadU(d, x + j), b = hn::LoadU(d, y + j);
+      Estimate<hn::ScalableTag<Wide>> estimate;
+      if constexpr (sizeof(T) == sizeof(Wide)) {
+        estimate = Approximate<kOperation>(wide, a, b);
+        hn::StoreU(estimate.value, d, values + j);
+      } else {
+        estimate = Approximate<kOperation>(wide, hn::PromoteTo(wide, a),
+                                           hn::PromoteTo(wide, b));
+        hn::StoreU(hn::DemoteTo(d, estimate.value), d, values + j);
+      }
+      accurate |= hn::BitsFromMask(wide, estimate.is_accurate) << j;
     }
-    if (HWY_UNLIKELY(!hn::AllTrue(wide, estimate.is_accurate))) {
-      const auto wanted =
-          hn::AndNot(estimate.is_accurate, hn::FirstN(wide, count - i));
-      T values[hn::MaxLanes(d)];
-      hn::StoreU(value, d, values);
-      Mend(kOperation, hn::BitsFromMask(wide, wanted), x, y, values);
-      value = hn::LoadU(d, values);
-    }
-    hn::StoreU(value, d, static_cast<T*>(result) + i);
+    if (HWY_UNLIKELY(accurate != LowBits(kStep)))
+      Mend(kOperation, ~accurate & LowBits(std::min(kStep, count - i)), x, y,
+           values);
+#pragma GCC unroll 4
+    for (int64_t j = 0; j < kStep; j += kLanes)
+      hn::StoreU(hn::LoadU(d, values + j), d, static_cast<T*>(result) + i + j);
   }
 }
 
@@ -168,15 +225,20 @@ void ScalarLoop(const Source* operands, void* result, int64_t count) {
   const Source x = operands[0], y = operands[kArity - 1];
   for (int64_t i = 0; i < count; ++i) {
     static_cast<double*>(result)[i] =
-        Exactly(kOperation, x.as<double>()[x.is_uniform ? 0 : i],
-                y.as<double>()[y.is_uniform ? 0 : i]);
+        FromCLibrary(kOperation, x.as<double>()[x.is_uniform ? 0 : i],
+                     y.as<double>()[y.is_uniform ? 0 : i]);
   }
 }
 
 template <Operation kOperation, typename T, int kArity = 1, typename Wide = T>
 Elementwise Function() {
   constexpr int kWidth = sizeof(T);
-  return {Loop<kOperation, kArity, T, Wide>,
+  // More would take too long to compile for the rarer functions.
+  constexpr int kVectors =
+      kOperation == Operation::kExp                                     ? 4
+      : kOperation <= Operation::kCos || kOperation == Operation::kTanh ? 2
+                                                                        : 1;
+  return {Loop<kOperation, kArity, T, Wide, kVectors>,
           {kWidth, kArity == 2 ? kWidth : 0},
           kWidth,
           /*cost=*/sizeof(Wide) > kWidth ? 64 : 12};

@@ -30,16 +30,21 @@ class Interpreter {
  public:
   Interpreter(const FusionProgram& program, const Tiling& tiling,
               const std::vector<PartialResults>& partials)
-      : program_(program), tiling_(tiling), partials_(partials),
-        workspace_(tiling.workspace_bytes()), values_(program.instructions.size()) {
+      : program_(program),
+        tiling_(tiling),
+        partials_(partials),
+        workspace_(tiling.workspace_bytes()),
+        values_(program.instructions.size()) {
     for (size_t i = 0; i < values_.size(); ++i) {
       const Instruction& next = program.instructions[i];
       values_[i].buffer = workspace_.data() + tiling.offset(i);
       if (next.operation != Operation::kConstant) continue;
-      const int64_t count = tiling.tile_rows() * (next.is_per_row ? 1 : tiling.tile_columns());
+      const int64_t count =
+          tiling.tile_rows() * (next.is_per_row ? 1 : tiling.tile_columns());
       // Its bits are the low bytes, which come first.
       std::memcpy(values_[i].buffer, &next.bits, next.width);
-      next.repeat(values_[i].buffer, 1, 0, next.may_be_uniform ? kGranule : count, values_[i].buffer);
+      next.repeat(values_[i].buffer, 1, 0,
+                  next.may_be_uniform ? kGranule : count, values_[i].buffer);
       values_[i].source = {values_[i].buffer, next.may_be_uniform};
     }
   }
@@ -49,13 +54,15 @@ class Interpreter {
     for (int64_t done = 0; done < block.rows; done += tiling_.tile_rows()) {
       const Range rows = {block.matrix * program_.rows + block.first_row + done,
                           std::min(tiling_.tile_rows(), block.rows - done)};
-      const Range positions = {rows.start * program_.columns + block.first_column,
-                               rows.count * block.columns};
+      const Range positions = {
+          rows.start * program_.columns + block.first_column,
+          rows.count * block.columns};
       const Tile tile = {block, round++, rows, positions};
       for (size_t i = 0; i < values_.size(); ++i) Execute(i, tile);
     }
     for (size_t i = 0; i < values_.size(); ++i) {
-      if (program_.instructions[i].operation == Operation::kStoreColumnReduction)
+      if (program_.instructions[i].operation ==
+          Operation::kStoreColumnReduction)
         FinishColumns(i, block);
     }
   }
@@ -77,12 +84,16 @@ class Interpreter {
     const std::byte* input = values_[next.inputs[0]].source.data;
     switch (next.operation) {
       case Operation::kSpread:
-        value.source = {value.buffer, next.may_be_uniform && tile.rows.count == 1};
-        return next.repeat(input, tile.rows.count, 1,
-                           value.source.is_uniform ? kGranule : tile.block.columns, value.buffer);
+        value.source = {value.buffer,
+                        next.may_be_uniform && tile.rows.count == 1};
+        return next.repeat(
+            input, tile.rows.count, 1,
+            value.source.is_uniform ? kGranule : tile.block.columns,
+            value.buffer);
       case Operation::kReduceRows:
         value.source = {value.buffer};
-        return next.reducer.reduce_rows(input, tile.rows.count, tile.block.columns, value.buffer);
+        return next.reducer.reduce_rows(input, Factors(i), tile.rows.count,
+                                        tile.block.columns, value.buffer);
       case Operation::kStoreRowReduction:
         return ReduceRows(i, input, tile);
       case Operation::kStoreColumnReduction:
@@ -96,12 +107,14 @@ class Interpreter {
 
   void Apply(const Instruction& next, Value& value, Range range) {
     Source operands[3];
-    for (int i = 0; i < 3 && next.inputs[i] >= 0; ++i) operands[i] = values_[next.inputs[i]].source;
+    for (int i = 0; i < 3 && next.inputs[i] >= 0; ++i)
+      operands[i] = values_[next.inputs[i]].source;
     std::byte* place = value.buffer;
     // Not at the result's end, since a reduction reads a granule further.
     const int64_t rows = program_.batch * program_.rows;
     if (next.result && range.count % kGranule == 0 &&
-        range.start + range.count + kGranule <= rows * (next.is_per_row ? 1 : program_.columns))
+        range.start + range.count + kGranule <=
+            rows * (next.is_per_row ? 1 : program_.columns))
       place = next.result->as<std::byte>() + range.start * next.width;
     next.elementwise.run(operands, place, range.count);
     value.source = {place};
@@ -110,13 +123,23 @@ class Interpreter {
   void Load(const Instruction& next, Value& value, Range range) {
     if (!next.view.is_contiguous()) {
       range.start %= next.view.period();
-      if (range.start == value.loaded.start && range.count <= value.loaded.count) return;
+      if (range.start == value.loaded.start &&
+          range.count <= value.loaded.count)
+        return;
       value.loaded = range;
     }
-    value.source = next.view.Read(range.start, range.count, next.may_be_uniform, value.buffer);
+    value.source = next.view.Read(range.start, range.count, next.may_be_uniform,
+                                  value.buffer);
   }
 
-  std::byte* Rounds(size_t i) const { return values_[i].buffer + tiling_.part_bytes(); }
+  const std::byte* Factors(size_t i) const {
+    const int input = program_.instructions[i].inputs[1];
+    return input < 0 ? nullptr : values_[input].source.data;
+  }
+
+  std::byte* Rounds(size_t i) const {
+    return values_[i].buffer + tiling_.part_bytes();
+  }
 
   // Null unless the instruction is an argmax.
   int64_t* Indices(size_t i) const {
@@ -128,10 +151,13 @@ class Interpreter {
     const Reducer& reducer = program_.instructions[i].reducer;
     const Block& block = tile.block;
     std::byte* totals = values_[i].buffer;
-    reducer.reduce_rows(input, tile.rows.count, block.columns, totals);
+    reducer.reduce_rows(input, Factors(i), tile.rows.count, block.columns,
+                        totals);
     if (Indices(i))
-      reducer.find_in_rows(input, tile.rows.count, block.columns, totals, block.first_column, Indices(i));
-    partials_[i].Add(block.column_block, tile.rows.start, tile.rows.count, totals, Indices(i));
+      reducer.find_in_rows(input, tile.rows.count, block.columns, totals,
+                           block.first_column, Indices(i));
+    partials_[i].Add(block.column_block, tile.rows.start, tile.rows.count,
+                     totals, Indices(i));
   }
 
   // Keeps a total for each position of a tile, so that short rows fill vectors.
@@ -161,7 +187,8 @@ class Interpreter {
       }
     }
     FoldRows(reducer, values_[i].buffer, indices, rows, block.columns);
-    partials_[i].Add(block.row_block, block.matrix * program_.columns + block.first_column,
+    partials_[i].Add(block.row_block,
+                     block.matrix * program_.columns + block.first_column,
                      block.columns, values_[i].buffer, indices);
   }
 
@@ -181,16 +208,21 @@ void RunFusion(const Call& call) {
   for (size_t i = 0; i < partials.size(); ++i) {
     const Instruction& next = program.instructions[i];
     if (next.operation == Operation::kStoreRowReduction)
-      partials[i] = PartialResults(next.reducer, *next.result, tiling.column_blocks());
+      partials[i] =
+          PartialResults(next.reducer, *next.result, tiling.column_blocks());
     if (next.operation == Operation::kStoreColumnReduction)
-      partials[i] = PartialResults(next.reducer, *next.result, tiling.row_blocks());
+      partials[i] =
+          PartialResults(next.reducer, *next.result, tiling.row_blocks());
   }
-  const int64_t step = tiling.blocks_per_task(), tasks = CeilDiv(tiling.blocks(), step);
-  std::vector<std::optional<Interpreter>> interpreters(std::min<int64_t>(tasks, call.workers.threads()));
+  const int64_t step = tiling.blocks_per_task(),
+                tasks = CeilDiv(tiling.blocks(), step);
+  std::vector<std::optional<Interpreter>> interpreters(
+      std::min<int64_t>(tasks, call.workers.threads()));
   call.workers.ForEach(tasks, [&](int64_t task, int worker) {
     auto& interpreter = interpreters[worker];
     if (!interpreter) interpreter.emplace(program, tiling, partials);
-    for (int64_t i = task * step; i < std::min(tiling.blocks(), (task + 1) * step); ++i)
+    for (int64_t i = task * step;
+         i < std::min(tiling.blocks(), (task + 1) * step); ++i)
       interpreter->Run(tiling.block(i));
   });
   for (const PartialResults& partial : partials) partial.Finish();

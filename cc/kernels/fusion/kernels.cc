@@ -5,7 +5,8 @@
 namespace sgraph::kernels {
 
 std::span<const Kernel> FusionKernels() {
- static constexpr Kernel kKernels[] = {{"sgraph.fusion", RunFusion}};
- return kKernels; }
+  static constexpr Kernel kKernels[] = {{"sgraph.fusion", RunFusion}};
+  return kKernels;
+}
 
 }  // namespace sgraph::kernels

@@ -6,7 +6,7 @@
 
 namespace sgraph::kernels {
 
-// Modules store the numbers; passes/kernels/fusion/instructions.py has them too.
+// Modules store the numbers; instructions.py has them too.
 // A bool is an i32 that is 0 or 1.
 enum class Operation {
   // These move values; program.h has their fields.

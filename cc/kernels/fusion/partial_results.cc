@@ -20,15 +20,20 @@ void FoldRows(const Reducer& reducer, std::byte* totals, int64_t* indices,
   }
 }
 
-PartialResults::PartialResults(const Reducer& reducer, const Array& result, int64_t parts)
-    : reducer_(&reducer), result_(&result), parts_(parts), size_(result.size()) {
+PartialResults::PartialResults(const Reducer& reducer, const Array& result,
+                               int64_t parts)
+    : reducer_(&reducer),
+      result_(&result),
+      parts_(parts),
+      size_(result.size()) {
   if (parts == 1) return;
   totals_ = Scratch<std::byte>(parts * size_ * reducer.width);
   if (reducer.find_in_rows) indices_ = Scratch<int64_t>(parts * size_);
 }
 
 void PartialResults::Add(int64_t part, int64_t start, int64_t count,
-                         const std::byte* totals, const int64_t* indices) const {
+                         const std::byte* totals,
+                         const int64_t* indices) const {
   if (parts_ == 1) return Write(start, count, totals, indices);
   const int64_t at = part * size_ + start;
   std::memcpy(&totals_[at * reducer_->width], totals, count * reducer_->width);
@@ -41,10 +46,12 @@ void PartialResults::Finish() const {
   Write(0, size_, totals_.data(), indices_.data());
 }
 
-void PartialResults::Write(int64_t start, int64_t count, const std::byte* totals,
+void PartialResults::Write(int64_t start, int64_t count,
+                           const std::byte* totals,
                            const int64_t* indices) const {
   if (!indices) {
-    std::memcpy(result_->as<std::byte>() + start * reducer_->width, totals, count * reducer_->width);
+    std::memcpy(result_->as<std::byte>() + start * reducer_->width, totals,
+                count * reducer_->width);
   } else if (ElementSize(result_->dtype) == 4) {
     std::copy_n(indices, count, result_->as<int32_t>() + start);
   } else {

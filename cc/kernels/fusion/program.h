@@ -35,15 +35,15 @@ struct Instruction {
 // A fusion: elementwise operations and reductions over `batch` matrices.
 //
 // The attribute `shape` is (batch, rows, columns). The attribute `program` has
-// five numbers for each instruction: its operation, a dtype, and these fields.
+// six numbers for each instruction: its operation, a dtype, and these fields.
 //
 //   kLoad                  operand, is per row, where its view is in `views`
 //   kConstant              bits, is per row
 //   kSpread                a value per row, to repeat along its row
-//   kReduceRows            value, reduction; gives a value per row
+//   kReduceRows            value, reduction, factors; gives a value per row
 //   kStore                 value, result
-//   kStoreRowReduction     value, reduction, result
-//   kStoreColumnReduction  value, reduction, result
+//   kStoreRowReduction     value, reduction, factors, result
+//   kStoreColumnReduction  value, reduction, 0, result
 //   kConvert               value, its dtype
 //   others                 their operands
 //

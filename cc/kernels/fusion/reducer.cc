@@ -33,37 +33,53 @@ HWY_INLINE V Combine(V a, V b) {
   if constexpr (kReduction == kProduct) return hn::Mul(a, b);
   const V chosen = kReduction == kMaximum ? hn::Max(a, b) : hn::Min(a, b);
   if constexpr (hwy::IsFloat<hn::TFromV<V>>())
-    return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::NaN(hn::DFromV<V>()), chosen);
+    return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::NaN(hn::DFromV<V>()),
+                          chosen);
   return chosen;
 }
 
-// Reduces a row to a vector. No lane takes more than 64 terms in sequence before
-// a total of its own does, which bounds the rounding error.
-template <Reduction kReduction, class D>
-HWY_INLINE hn::Vec<D> ReduceToVector(D d, const hn::TFromD<D>* row, int64_t count) {
-  constexpr int64_t kLanes = hn::MaxLanes(d), kStep = 4 * kLanes;
-  const auto identity = hn::Set(d, Identity<kReduction, hn::TFromD<D>>());
-  auto total = identity;
-  int64_t i = 0;
-  while (i + kStep <= count) {
-    auto a = hn::LoadU(d, row + i), b = hn::LoadU(d, row + i + kLanes),
-         c = hn::LoadU(d, row + i + 2 * kLanes),
-         e = hn::LoadU(d, row + i + 3 * kLanes);
-    const int64_t stop = std::min(count, i + 64 * kStep);
-    for (i += kStep; i + kStep <= stop; i += kStep) {
-      a = Combine<kReduction>(a, hn::LoadU(d, row + i));
-      b = Combine<kReduction>(b, hn::LoadU(d, row + i + kLanes));
-      c = Combine<kReduction>(c, hn::LoadU(d, row + i + 2 * kLanes));
-      e = Combine<kReduction>(e, hn::LoadU(d, row + i + 3 * kLanes));
-    }
-    total = Combine<kReduction>(
-        total, Combine<kReduction>(Combine<kReduction>(a, b), Combine<kReduction>(c, e)));
+// The terms of a reduction: an array's elements, or the products of two
+// arrays'.
+template <Reduction kReduction, bool kHasFactors, class D>
+struct Terms {
+  const hn::TFromD<D>*values, *factors;
+
+  HWY_INLINE hn::Vec<D> At(int64_t i) const {
+    if constexpr (kHasFactors)
+      return hn::Mul(hn::LoadU(D(), values + i), hn::LoadU(D(), factors + i));
+    return hn::LoadU(D(), values + i);
   }
-  for (; i + kLanes <= count; i += kLanes)
-    total = Combine<kReduction>(total, hn::LoadU(d, row + i));
-  if (i == count) return total;
-  return Combine<kReduction>(
-      total, hn::IfThenElse(hn::FirstN(d, count - i), hn::LoadU(d, row + i), identity));
+  HWY_INLINE hn::Vec<D> Onto(hn::Vec<D> total, int64_t i) const {
+    if constexpr (kHasFactors)
+      return hn::MulAdd(hn::LoadU(D(), values + i), hn::LoadU(D(), factors + i),
+                        total);
+    return Combine<kReduction>(total, At(i));
+  }
+};
+
+// Combines `total` with the terms from `i` to `end`, which are whole vectors.
+// No lane takes more than 64 in sequence before a total of its own does, which
+// bounds the rounding error.
+template <Reduction kReduction, bool kHasFactors, class D>
+HWY_INLINE hn::Vec<D> ReduceVectors(Terms<kReduction, kHasFactors, D> terms,
+                                    hn::Vec<D> total, int64_t i, int64_t end) {
+  constexpr int64_t kLanes = hn::MaxLanes(D()), kStep = 4 * kLanes;
+  while (i + 2 * kStep <= end) {
+    auto a = terms.At(i), b = terms.At(i + kLanes),
+         c = terms.At(i + 2 * kLanes), e = terms.At(i + 3 * kLanes);
+    const int64_t stop = std::min(end, i + 64 * kStep);
+    for (i += kStep; i + kStep <= stop; i += kStep) {
+      a = terms.Onto(a, i);
+      b = terms.Onto(b, i + kLanes);
+      c = terms.Onto(c, i + 2 * kLanes);
+      e = terms.Onto(e, i + 3 * kLanes);
+    }
+    total = Combine<kReduction>(total,
+                                Combine<kReduction>(Combine<kReduction>(a, b),
+                                                    Combine<kReduction>(c, e)));
+  }
+  for (; i < end; i += kLanes) total = terms.Onto(total, i);
+  return total;
 }
 
 // Lane i of the result is the reduction of row i, of kRows. The rows share the
@@ -75,24 +91,33 @@ HWY_INLINE hn::Vec<D> Interleaved(D d, const hn::Vec<D>* rows) {
   } else {
     const auto low = Interleaved<kReduction, kRows / 2>(d, rows);
     const auto high = Interleaved<kReduction, kRows / 2>(d, rows + kRows / 2);
-    return Combine<kReduction>(hn::ConcatEven(d, high, low), hn::ConcatOdd(d, high, low));
+    return Combine<kReduction>(hn::ConcatEven(d, high, low),
+                               hn::ConcatOdd(d, high, low));
   }
 }
 
-template <Reduction kReduction, typename T>
-void ReduceRows(const void* matrix, int64_t rows, int64_t columns, void* totals) {
+template <Reduction kReduction, typename T, bool kHasFactors = false>
+void ReduceRows(const void* matrix, const void* factors, int64_t rows,
+                int64_t columns, void* totals) {
   const hn::ScalableTag<T> d;
   constexpr int64_t kLanes = hn::MaxLanes(d);
-  const T* row = static_cast<const T*>(matrix);
-  T* out = static_cast<T*>(totals);
+  const Terms<kReduction, kHasFactors, hn::ScalableTag<T>> terms = {
+      static_cast<const T*>(matrix), static_cast<const T*>(factors)};
+  const auto identity = hn::Set(d, Identity<kReduction, T>());
+  // Each row starts with its last vector, which may be short.
+  const int64_t last = (columns - 1) / kLanes * kLanes;
+  const auto is_within = hn::FirstN(d, columns - last);
   hn::Vec<decltype(d)> partial[kLanes];
-  for (; rows > 0; rows -= kLanes, out += kLanes) {
-    const int64_t count = std::min(rows, kLanes);
-    for (int64_t i = 0; i < count; ++i, row += columns)
-      partial[i] = ReduceToVector<kReduction>(d, row, columns);
-    // A row's result must not depend on its place, so all take the same tree.
-    for (int64_t i = count; i < kLanes; ++i) partial[i] = hn::Zero(d);
-    hn::StoreN(Interleaved<kReduction, kLanes>(d, partial), d, out, count);
+  for (int64_t row = 0; row < rows; row += kLanes) {
+    const int64_t count = std::min(rows - row, kLanes);
+    for (int64_t i = 0, at = row * columns; i < count; ++i, at += columns) {
+      partial[i] = hn::IfThenElse(is_within, terms.At(at + last), identity);
+      if (last > 0)
+        partial[i] = ReduceVectors(terms, partial[i], at, at + last);
+    }
+    for (int64_t i = count; i < kLanes; ++i) partial[i] = identity;
+    hn::StoreU(Interleaved<kReduction, kLanes>(d, partial), d,
+               static_cast<T*>(totals) + row);
   }
 }
 
@@ -104,9 +129,11 @@ void Accumulate(void* totals, const void* terms, int64_t count) {
   const T* term = static_cast<const T*>(terms);
   HWY_UNROLL(4)
   for (; count >= kLanes; count -= kLanes, total += kLanes, term += kLanes)
-    hn::StoreU(Combine<kReduction>(hn::LoadU(d, total), hn::LoadU(d, term)), d, total);
+    hn::StoreU(Combine<kReduction>(hn::LoadU(d, total), hn::LoadU(d, term)), d,
+               total);
   if (count == 0) return;
-  hn::StoreN(Combine<kReduction>(hn::LoadN(d, total, count), hn::LoadN(d, term, count)),
+  hn::StoreN(Combine<kReduction>(hn::LoadN(d, total, count),
+                                 hn::LoadN(d, term, count)),
              d, total, count);
 }
 
@@ -126,12 +153,16 @@ void FindInRows(const void* matrix, int64_t rows, int64_t columns,
     uint64_t found = 0;
     int64_t start = -64;
     while (found == 0 && (start += 64) < columns) {
-      for (int64_t i = 0; i < std::min<int64_t>(64, columns - start); i += hn::Lanes(d)) {
+      for (int64_t i = 0; i < std::min<int64_t>(64, columns - start);
+           i += hn::Lanes(d)) {
         const auto x = hn::LoadU(d, row + start + i);
-        found |= hn::BitsFromMask(d, hn::Or(hn::Eq(x, greatest), IsNaN(x))) << i;
+        found |= hn::BitsFromMask(d, hn::Or(hn::Eq(x, greatest), IsNaN(x)))
+                 << i;
       }
     }
-    indices[r] = offset + (found ? start + hwy::Num0BitsBelowLS1Bit_Nonzero64(found) : 0);
+    indices[r] =
+        offset +
+        (found ? start + hwy::Num0BitsBelowLS1Bit_Nonzero64(found) : 0);
   }
 }
 
@@ -162,7 +193,8 @@ void AccumulateIndexed(void* maxima, int64_t* indices, const void* terms,
   for (int64_t i = 0; i < count; ++i) {
     const T old = greatest[i], x = static_cast<const T*>(terms)[i];
     const bool is_tie = (x == old) | ((x != x) & (old != old));
-    const bool wins = is_tie ? term_indices[i] < indices[i] : (x > old) | (x != x);
+    const bool wins =
+        is_tie ? term_indices[i] < indices[i] : (x > old) | (x != x);
     greatest[i] = wins ? x : old;
     indices[i] = wins ? term_indices[i] : indices[i];
   }
@@ -179,9 +211,13 @@ Reducer ReducerOf(Reduction reduction) {
   if (reduction == kProduct) return Plain<kProduct, T>();
   if (reduction == kMaximum) return Plain<kMaximum, T>();
   if (reduction == kMinimum) return Plain<kMinimum, T>();
+  if constexpr (hwy::IsFloat<T>()) {
+    if (reduction == kSumOfProducts)
+      return {sizeof(T), ReduceRows<kSum, T, true>, Accumulate<kSum, T>};
+  }
   if (reduction != kArgMaximum) return {};
-  return {sizeof(T), ReduceRows<kMaximum, T>, Accumulate<kMaximum, T>,
-          FindInRows<T>, AccumulateRounds<T>, AccumulateIndexed<T>};
+  return {sizeof(T),     ReduceRows<kMaximum, T>, Accumulate<kMaximum, T>,
+          FindInRows<T>, AccumulateRounds<T>,     AccumulateIndexed<T>};
 }
 
 Reducer ReducerFor(Reduction reduction, DType dtype) {

@@ -9,16 +9,24 @@
 namespace sgraph::kernels {
 
 // Modules store the numbers.
-enum class Reduction { kSum = 0, kProduct, kMaximum, kMinimum, kArgMaximum };
+enum class Reduction {
+  kSum = 0,
+  kProduct,
+  kMaximum,
+  kMinimum,
+  kArgMaximum,
+  kSumOfProducts
+};
 
 // The loops of one reduction, on i32, i64, f32 or f64. The greatest of values
 // among which is a NaN is NaN, and a tie goes to the first.
 struct Reducer {
   int width = 0;  // Of an element, in bytes; 0 if there is no such reduction.
 
-  // Reduces each row of a dense matrix, which it reads a granule past its end.
-  void (*reduce_rows)(const void* matrix, int64_t rows, int64_t columns,
-                      void* totals) = nullptr;
+  // Reduces each row of a dense matrix, and may read and write up to a
+  // granule too far. Only kSumOfProducts, which is for floats, has `factors`.
+  void (*reduce_rows)(const void* matrix, const void* factors, int64_t rows,
+                      int64_t columns, void* totals) = nullptr;
   // Combines each of `totals` with the term at its place.
   void (*accumulate)(void* totals, const void* terms, int64_t count) = nullptr;
 

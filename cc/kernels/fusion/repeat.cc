@@ -27,7 +27,8 @@ void RepeatLoop(const void* values, int64_t count, int64_t stride,
   for (int64_t i = 0; i < count; ++i, out += times) {
     const auto value = hn::Set(d, in[i * stride]);
     HWY_UNROLL(2)
-    for (int64_t j = 0; j < times; j += hn::Lanes(d)) hn::StoreU(value, d, out + j);
+    for (int64_t j = 0; j < times; j += hn::Lanes(d))
+      hn::StoreU(value, d, out + j);
   }
 }
 

@@ -36,13 +36,15 @@ bool IsStoredReduction(const Instruction& instruction) {
 // These keep their values from one tile to the next.
 bool OwnsItsSlot(const Instruction& instruction) {
   return instruction.operation == Operation::kLoad ||
-         instruction.operation == Operation::kConstant || IsStoredReduction(instruction);
+         instruction.operation == Operation::kConstant ||
+         IsStoredReduction(instruction);
 }
 
 // Gives each instruction its place in `slots`.
 std::vector<size_t> AssignSlots(const std::vector<Instruction>& instructions,
                                 std::vector<Slot>& slots) {
-  std::vector<size_t> last_use(instructions.size()), assigned(instructions.size());
+  std::vector<size_t> last_use(instructions.size()),
+      assigned(instructions.size());
   for (size_t i = 0; i < instructions.size(); ++i) {
     for (int input : instructions[i].inputs)
       if (input >= 0) last_use[input] = i;
@@ -51,18 +53,24 @@ std::vector<size_t> AssignSlots(const std::vector<Instruction>& instructions,
     const Instruction& next = instructions[i];
     const auto release = [&](bool only_overwritable) {
       for (int input : next.inputs) {
-        if (input < 0 || last_use[input] != i || OwnsItsSlot(instructions[input])) continue;
+        if (input < 0 || last_use[input] != i ||
+            OwnsItsSlot(instructions[input]))
+          continue;
         // Only an elementwise operation's value is never uniform.
-        if (only_overwritable == (next.elementwise.run && instructions[input].elementwise.run))
+        if (only_overwritable ==
+            (next.elementwise.run && instructions[input].elementwise.run))
           slots[assigned[input]].is_free = true;
       }
     };
     release(true);
     if (next.operation != Operation::kStore) {
       const auto fits = [&](const Slot& slot) {
-        return slot.is_free && slot.width == next.width && slot.is_per_row == next.is_per_row;
+        return slot.is_free && slot.width == next.width &&
+               slot.is_per_row == next.is_per_row;
       };
-      assigned[i] = OwnsItsSlot(next) ? slots.size() : std::ranges::find_if(slots, fits) - slots.begin();
+      assigned[i] = OwnsItsSlot(next)
+                        ? slots.size()
+                        : std::ranges::find_if(slots, fits) - slots.begin();
       if (IsStoredReduction(next)) {
         slots.push_back({8, false, next.reducer.find_in_rows ? 3 : 1});
       } else if (assigned[i] == slots.size()) {
@@ -83,7 +91,8 @@ int BytesPerPosition(const std::vector<Instruction>& instructions,
     const Instruction& next = instructions[i];
     if (next.operation == Operation::kStoreColumnReduction) {
       bytes[assigned[i]] = next.reducer.width;
-    } else if (next.width && !next.is_per_row && next.operation != Operation::kConstant) {
+    } else if (next.width && !next.is_per_row &&
+               next.operation != Operation::kConstant) {
       bytes[assigned[i]] = next.width;
     }
   }
@@ -105,7 +114,8 @@ Tiling::Tiling(const FusionProgram& program)
     : batch_(program.batch), rows_(program.rows), columns_(program.columns) {
   std::vector<Slot> slots;
   const std::vector<size_t> assigned = AssignSlots(program.instructions, slots);
-  ChooseSizes(program, BytesPerPosition(program.instructions, assigned, slots.size()));
+  ChooseSizes(program,
+              BytesPerPosition(program.instructions, assigned, slots.size()));
 
   // The spare granules also keep slots from falling on the same cache sets.
   const auto bytes = [&](int width, bool is_per_row) {
@@ -124,39 +134,56 @@ Tiling::Tiling(const FusionProgram& program)
 void Tiling::ChooseSizes(const FusionProgram& program, int bytes_per_position) {
   const auto& instructions = program.instructions;
   const int64_t tile = std::clamp<int64_t>(
-      std::bit_floor<uint64_t>(kCacheBytes / std::max(bytes_per_position, 1)), kSmallestTile, kLargestTile);
-  const bool needs_whole_rows = std::ranges::any_of(instructions, &Instruction::is_per_row);
-  Expect(!needs_whole_rows || columns_ <= kLongestWholeRow, "rows of at most 2^20 elements");
+      std::bit_floor<uint64_t>(kCacheBytes / std::max(bytes_per_position, 1)),
+      kSmallestTile, kLargestTile);
+  const bool needs_whole_rows =
+      std::ranges::any_of(instructions, &Instruction::is_per_row);
+  Expect(!needs_whole_rows || columns_ <= kLongestWholeRow,
+         "rows of at most 2^20 elements");
 
-  const int64_t parts = needs_whole_rows ? 1 : CeilDiv(columns_, tile + tile / 2);
-  tile_columns_ = parts == 1 ? columns_ : RoundUp(CeilDiv(columns_, parts), kGranule);
+  const int64_t parts =
+      needs_whole_rows ? 1 : CeilDiv(columns_, tile + tile / 2);
+  tile_columns_ =
+      parts == 1 ? columns_ : RoundUp(CeilDiv(columns_, parts), kGranule);
   tile_rows_ = parts == 1 ? std::clamp<int64_t>(tile / columns_, 1, rows_) : 1;
   // A tile of whole granules is computed straight into a result.
   const int64_t multiple = kGranule / std::gcd(columns_, kGranule);
-  if (tile_rows_ > multiple && tile_rows_ < rows_) tile_rows_ -= tile_rows_ % multiple;
+  if (tile_rows_ > multiple && tile_rows_ < rows_)
+    tile_rows_ -= tile_rows_ % multiple;
   column_blocks_ = CeilDiv(columns_, tile_columns_);
 
-  const bool reduces_columns = std::ranges::any_of(instructions, [](const Instruction& next) {
-    return next.operation == Operation::kStoreColumnReduction;
-  });
+  const bool reduces_columns =
+      std::ranges::any_of(instructions, [](const Instruction& next) {
+        return next.operation == Operation::kStoreColumnReduction;
+      });
   const int64_t tiles = batch_ * CeilDiv(rows_, tile_rows_) * column_blocks_;
-  const int64_t tiles_in_block = reduces_columns ? std::clamp(tiles / 16, kFewestTiles, kMostTiles) : 1;
+  const int64_t tiles_in_block =
+      reduces_columns ? std::clamp(tiles / 16, kFewestTiles, kMostTiles) : 1;
   block_rows_ = std::min(rows_, tile_rows_ * tiles_in_block);
   row_blocks_ = CeilDiv(rows_, block_rows_);
 
-  const int64_t block_cost = block_rows_ * tile_columns_ * CostPerPosition(instructions);
+  const int64_t block_cost =
+      block_rows_ * tile_columns_ * CostPerPosition(instructions);
   blocks_per_task_ = CeilDiv(kTaskCost, block_cost);
-  if (blocks() < kFewestTasks * kTaskCost / block_cost) blocks_per_task_ = blocks();
+  if (blocks() < kFewestTasks * kTaskCost / block_cost)
+    blocks_per_task_ = blocks();
   // Long runs of memory for each thread, which the processor reads ahead in.
   blocks_per_task_ = std::max(blocks_per_task_, blocks() / 256);
 }
 
 Block Tiling::block(int64_t index) const {
-  const int64_t column_block = index % column_blocks_, rest = index / column_blocks_;
+  const int64_t column_block = index % column_blocks_,
+                rest = index / column_blocks_;
   const int64_t row_block = rest % row_blocks_;
-  const int64_t first_row = row_block * block_rows_, first_column = column_block * tile_columns_;
-  return {rest / row_blocks_, first_row, std::min(block_rows_, rows_ - first_row),
-          first_column, std::min(tile_columns_, columns_ - first_column), row_block, column_block};
+  const int64_t first_row = row_block * block_rows_,
+                first_column = column_block * tile_columns_;
+  return {rest / row_blocks_,
+          first_row,
+          std::min(block_rows_, rows_ - first_row),
+          first_column,
+          std::min(tile_columns_, columns_ - first_column),
+          row_block,
+          column_block};
 }
 
 }  // namespace sgraph::kernels

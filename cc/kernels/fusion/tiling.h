@@ -16,9 +16,10 @@ struct Block {
   int64_t row_block, column_block;
 };
 
-// How a fusion is cut into blocks for threads, and those into tiles whose values
-// fit the first cache. A tile is whole rows or a part of one, so it is a run of
-// positions. Blocks decide the order of sums, so only the program decides them.
+// How a fusion is cut into blocks for threads, and those into tiles whose
+// values fit the first cache. A tile is whole rows or a part of one, so it is a
+// run of positions. Blocks decide the order of sums, so only the program
+// decides them.
 class Tiling {
  public:
   explicit Tiling(const FusionProgram& program);

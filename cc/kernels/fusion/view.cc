@@ -7,7 +7,9 @@ namespace sgraph::kernels {
 
 View::View(const Array& array, int64_t offset, std::span<const int64_t> axes,
            int64_t count, InstructionSet set)
-    : axes_(axes), width_(ElementSize(array.dtype)), repeat_(FindRepeat(width_, set)) {
+    : axes_(axes),
+      width_(ElementSize(array.dtype)),
+      repeat_(FindRepeat(width_, set)) {
   Expect(repeat_, "operands of at most 8 bytes an element");
   Expect(axes.size() % 2 == 0 && rank() >= 1 && rank() <= kMaxRank,
          "a size and a stride for each axis of a view");
@@ -17,7 +19,8 @@ View::View(const Array& array, int64_t offset, std::span<const int64_t> axes,
   int64_t elements = 1, room = available_ - 1;
   for (size_t axis = rank(); axis-- > 0;) {
     int64_t reach;
-    Expect(size(axis) > 0 && !__builtin_mul_overflow(elements, size(axis), &elements),
+    Expect(size(axis) > 0 &&
+               !__builtin_mul_overflow(elements, size(axis), &elements),
            "a view with the fusion's size");
     Expect(stride(axis) >= 0 && stride(axis) <= available_ &&
                !__builtin_mul_overflow(size(axis) - 1, stride(axis), &reach) &&

@@ -8,8 +8,10 @@
 #include <span>
 #include <utility>
 
+#include "cc/pjrt_shim/base/block_cache.h"
 #include "cc/pjrt_shim/base/error.h"
 #include "cc/pjrt_shim/base/fork_guard.h"
+#include "cc/pjrt_shim/base/imports.h"
 #include "cc/pjrt_shim/base/xla_flags.h"
 
 namespace sgraph {
@@ -102,6 +104,15 @@ Start& RecordStart(const Plugin& plugin) {
   return *start;
 }
 
+// PJRT has no way to give the CPU plugin an allocator, and it takes each result
+// and each run's temporaries from posix_memalign.
+void UseBlockCache(const Plugin& plugin) {
+  const void* inside = plugin.address();
+  if (ReplaceImport(inside, "posix_memalign",
+                    reinterpret_cast<void*>(AllocateCachedBlock)))
+    ReplaceImport(inside, "free", reinterpret_cast<void*>(FreeCachedBlock));
+}
+
 }  // namespace
 
 std::string WithoutCollectiveTimeouts(std::string flags) {
@@ -143,6 +154,7 @@ Client::Client(const Plugin& plugin, const ClientOptions& options,
   state_->store = std::move(store);
   auto name = SGRAPH_PJRT(plugin, Client_PlatformName, args.client = handle());
   state_->platform.assign(name.platform_name, name.platform_name_size);
+  if (state_->platform == "cpu") UseBlockCache(plugin);
 }
 
 Client::State::~State() {

@@ -71,6 +71,11 @@ class Plugin {
   void operator()(PJRT_Executable* executable) const noexcept;
   void operator()(PJRT_LoadedExecutable* executable) const noexcept;
 
+  // That of some code in the plugin's shared library.
+  const void* address() const {
+    return reinterpret_cast<void*>(api_->PJRT_Client_Create);
+  }
+
  private:
   explicit Plugin(const PJRT_Api* api) : api_(api) {}
   [[noreturn]] static void ThrowUnimplemented(const char* name);

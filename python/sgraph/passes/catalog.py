@@ -5,7 +5,15 @@ from typing import NamedTuple
 from sgraph.core.rewriter import Rewriter
 from sgraph.passes import expand
 from sgraph.passes.checks import insertion
-from sgraph.passes.cpu import barriers, convolutions, dots, flag_reductions, membership, short_sums
+from sgraph.passes.cpu import (
+    barriers,
+    convolutions,
+    dots,
+    flag_reductions,
+    membership,
+    norms,
+    short_sums,
+)
 from sgraph.passes.cpu import windows as cpu_windows
 from sgraph.passes.kernels import blas, fusions, lapack, matmul, prefixes, sorting
 from sgraph.passes.kernels import convolutions as kernel_convolutions
@@ -119,6 +127,7 @@ LEGALIZE = Pass("legalize", EVERYWHERE, (), is_optional=False)
 PASSES = (
     Pass("cpu/windows", (CPU,), (cpu_windows.rules,)),
     Pass("cpu/indexing", (CPU,), (membership.rules, short_sums.rules)),
+    Pass("cpu/norms", (CPU,), (norms.rules,)),
     _kernels("cpu/lapack", lapack.REWRITERS, is_deterministic=False),
     EXPAND,
     # Before `loops`, which would move a precondition out of a loop that never starts.

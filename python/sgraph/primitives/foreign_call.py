@@ -21,6 +21,7 @@ def call_kernel(
     *,
     flops: int,
     in_place: Mapping[int, int] | None = None,
+    selects: bool = False,
     **attributes: int | Iterable[int],
 ) -> list[Tracer]:
     """Only passes call this, after all transforms.
@@ -32,6 +33,7 @@ def call_kernel(
       flops: about how many operations it does, or elements it moves. XLA cannot know.
       in_place: for a result's index, that of an operand whose memory it takes over. XLA copies
         an operand that is still needed.
+      selects: a result may be an extreme element of an operand, or its index, as in a sort.
       attributes: each is an array of int64 to the kernel.
     """
     arrays = {key: [v] if isinstance(v, int) else v for key, v in attributes.items()}
@@ -42,6 +44,7 @@ def call_kernel(
         attributes=tuple((key, tuple(map(int, values))) for key, values in arrays.items()),
         in_place=tuple(sorted((in_place or {}).items())),
         flops=flops,
+        selects=selects,
     )
 
 

@@ -33,9 +33,9 @@ from sgraph.runtime import _pjrt
 from sgraph.runtime.buffer import Buffer
 from sgraph.runtime.client import Device, resolve_device
 from sgraph.runtime.executable import Executable, build
+from sgraph.runtime.guards import Snapshot
 from sgraph.runtime.lost_updates import check_no_lost_update
 from sgraph.runtime.native import check_not_forked
-from sgraph.runtime.guards import Snapshot
 from sgraph.runtime.reachable import NestedLook, take_snapshot
 from sgraph.runtime.recompiles import Arguments, History
 from sgraph.runtime.traces import Ignored, Trace, Traces

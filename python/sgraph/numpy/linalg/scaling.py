@@ -3,15 +3,15 @@
 import math
 from collections.abc import Sequence
 
-from sgraph.core import dtypes
 from sgraph.core.tracer import Tracer
-from sgraph.numpy.arithmetic import clip, maximum
+from sgraph.numpy.arithmetic import maximum
 from sgraph.numpy.dtype_functions import finfo
+from sgraph.numpy.joining import stack
 from sgraph.numpy.linalg.matrices import reciprocal_or_zero
 from sgraph.numpy.logic import isfinite, where
-from sgraph.numpy.reductions import safe_sqrt
-from sgraph.ops import elementwise as ops
 from sgraph.primitives.convert import stop_gradient_p
+from sgraph.primitives.layout import reshape
+from sgraph.primitives.norms import euclidean_norm_p, power_of_two_below
 from sgraph.primitives.type_checks import COMPLEX
 
 
@@ -33,17 +33,16 @@ def magnitude(x: Tracer, axes: Sequence[int] = (-2, -1)) -> Tracer:
     x = stop_gradient_p(x)
     size = maximum(abs(x.real), abs(x.imag)) if x.dtype in COMPLEX else abs(x)
     largest = size.max(tuple(axes), keepdims=True, initial=0)
-    bits = ops.bitcast(largest, dtypes.I64 if largest.dtype == dtypes.F64 else dtypes.I32)
-    power = ops.bitcast(bits & -(1 << finfo(largest.dtype).nmant), largest.dtype)
-    return where(isfinite(power) & (power > 0), power, 1)
+    return power_of_two_below(largest)
 
 
 def euclidean(x: Tracer, axes: Sequence[int] = (-1,)) -> Tracer:
     """The root of the sum of squares along `axes`, which it keeps."""
-    # The cotangent is multiplied by the scale on its way, so that stays clear of the range's ends.
-    limit = 2.0 ** (finfo(x.dtype).maxexp * 3 // 4)
-    scale = clip(magnitude(x, axes), 1 / limit, limit)
-    return safe_sqrt(squared(x * (1 / scale)).sum(tuple(axes), keepdims=True)) * scale
+    summed = tuple(sorted([axis % x.ndim for axis in axes]))
+    shape = tuple([1 if axis in summed else size for axis, size in enumerate(x.shape)])
+    if x.dtype in COMPLEX:
+        x, summed = stack([x.real, x.imag], -1), (*summed, x.ndim)
+    return reshape(euclidean_norm_p(x, axes=summed), shape)
 
 
 def normalized(a: Tracer) -> tuple[Tracer, Tracer]:

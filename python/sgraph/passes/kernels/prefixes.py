@@ -37,6 +37,7 @@ def _cumulative(site: Site) -> Tracer | None:
         [x.type],
         flops=x.size,
         in_place={0: 0} if is_temporary else None,
+        selects=not site.primitive.makes_nan,
         operation=_OPERATIONS.index(site.primitive),
         **site.params,
     )

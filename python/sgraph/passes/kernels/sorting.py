@@ -41,6 +41,7 @@ def _sort(site: Site) -> list[Tracer | None]:
         operands,
         [tensor_type(x.dtype, operands[0].shape) for x in used],
         flops=first.size * (first.shape[axis].bit_length() + len(operands)),
+        selects=True,
         keys=len(key_places),
         sources=[places.get(x, _INDICES) for x in used],
     )
@@ -52,7 +53,7 @@ def _sort(site: Site) -> list[Tracer | None]:
 def _top_k(site: Site) -> Tracer:
     (x,) = site.operands
     flops = x.size * (1 + site.params["k"].bit_length())
-    return call_kernel("sgraph.top_k", [x], [site.type], flops=flops)[0]
+    return call_kernel("sgraph.top_k", [x], [site.type], flops=flops, selects=True)[0]
 
 
 REWRITERS = (_rules,)

@@ -19,6 +19,7 @@ from sgraph.passes.legalize.fault import EVERYWHERE, Fault
 from sgraph.primitives.arithmetic import add_p, div_p, integer_pow_p, mul_p, sub_p
 from sgraph.primitives.creation import like
 from sgraph.primitives.cumulative import cummax_p, cummin_p
+from sgraph.primitives.foreign_call import foreign_call_p
 from sgraph.primitives.piecewise import max_p, min_p
 from sgraph.primitives.pooling import window_max_p, window_min_p
 from sgraph.primitives.reductions import argmax_p, argmin_p, reduce_max_p, reduce_min_p
@@ -30,7 +31,7 @@ from sgraph.transforms.masks import Mask, pick, union
 
 _EXTREMA = frozenset({
     reduce_max_p, reduce_min_p, argmax_p, argmin_p, cummax_p, cummin_p, window_max_p, window_min_p,
-    sort_p, arg_top_k_p, max_p, min_p, scatter_p,
+    sort_p, arg_top_k_p, max_p, min_p, scatter_p, foreign_call_p,
 })  # fmt: skip
 _DIFFERENCES = frozenset({add_p, sub_p})
 _PRODUCTS = frozenset({mul_p, integer_pow_p})
@@ -53,6 +54,8 @@ def _is_extremum(editor: Editor, equation: Equation) -> bool:
     primitive, inputs, _, params, _ = equation
     if primitive in (max_p, min_p):
         return all(editor.producers[value] is not full_p for value in inputs)
+    if primitive is foreign_call_p:
+        return bool(params["selects"])
     return params["combine"] in ("max", "min") if primitive is scatter_p else _selects(primitive)
 
 
@@ -116,6 +119,8 @@ def _repeated(values: Iterable[Tracer]) -> set[Tracer]:
         if (x := stack.pop()) not in found:
             found.add(x)
             primitive = x.primitive
+            if primitive is foreign_call_p:  # Its operands are stored.
+                continue
             is_light = primitive.cheap or primitive in _PRODUCTS or primitive is result_p
             if is_light or _moves(primitive) or _selects(primitive) or _is_inlined(x):
                 stack += x.operands

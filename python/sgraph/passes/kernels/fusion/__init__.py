@@ -1,0 +1,1 @@
+"""Runs reductions and slow functions, with the elementwise work around them, as one kernel."""
