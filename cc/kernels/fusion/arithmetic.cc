@@ -119,6 +119,47 @@ void SelectLoop(const Source* operands, void* result, int64_t count) {
   }
 }
 
+// Without F16C, Highway takes the largest exponent of an f16 for a number's.
+constexpr bool kEmulatesHalves = HWY_TARGET == HWY_SSE2;
+
+template <class D, class V>
+HWY_INLINE hn::Vec<D> PromoteHalves(D d, V halves) {
+  const hn::RebindToSigned<D> di;
+  const auto bits =
+      hn::PromoteTo(di, hn::BitCast(hn::Rebind<uint16_t, D>(), halves));
+  const auto size = hn::And(bits, hn::Set(di, 0x7fff));
+  const auto bias =
+      hn::IfThenElse(hn::Lt(size, hn::Set(di, 0x7c00)), hn::Set(di, 112 << 23),
+                     hn::Set(di, 224 << 23));
+  const auto subnormal = hn::Mul(hn::ConvertTo(d, size), hn::Set(d, 0x1p-24f));
+  const auto wide = hn::IfThenElse(hn::Lt(size, hn::Set(di, 0x400)),
+                                   hn::BitCast(di, subnormal),
+                                   hn::Add(hn::ShiftLeft<13>(size), bias));
+  return hn::BitCast(d, hn::Or(wide, hn::ShiftLeft<16>(hn::Xor(bits, size))));
+}
+
+template <class D, class V>
+HWY_INLINE hn::Vec<D> DemoteToHalves(D d, V x) {
+  const hn::DFromV<V> df;
+  const hn::RebindToUnsigned<decltype(df)> du;
+  const auto size = hn::Abs(x);
+  const auto bits = hn::BitCast(du, size);
+  // Both sums round to even: one in the bits, and one by the spacing near 0.5.
+  const auto odd = hn::And(hn::ShiftRight<13>(bits), hn::Set(du, 1));
+  auto half = hn::ShiftRight<13>(
+      hn::Add(hn::Add(bits, odd), hn::Set(du, 0xfffu - (112u << 23))));
+  const auto is_tiny = hn::RebindMask(du, hn::Lt(size, hn::Set(df, 0x1p-14f)));
+  const auto fits = hn::RebindMask(du, hn::Lt(size, hn::Set(df, 0x1p16f)));
+  const auto subnormal = hn::And(
+      hn::BitCast(du, hn::Add(size, hn::Set(df, 0.5f))), hn::Set(du, 0x7ff));
+  const auto special = hn::IfThenElse(hn::RebindMask(du, hn::IsNaN(x)),
+                                      hn::Set(du, 0x7e00), hn::Set(du, 0x7c00));
+  half =
+      hn::IfThenElse(is_tiny, subnormal, hn::IfThenElse(fits, half, special));
+  half = hn::Or(half, hn::ShiftRight<16>(hn::Xor(hn::BitCast(du, x), bits)));
+  return hn::BitCast(d, hn::TruncateTo(hn::Rebind<uint16_t, D>(), half));
+}
+
 template <typename From, typename To>
 void ConvertLoop(const Source* operands, void* result, int64_t count) {
   using Wider = std::conditional_t<(sizeof(From) > sizeof(To)), From, To>;
@@ -131,7 +172,12 @@ void ConvertLoop(const Source* operands, void* result, int64_t count) {
     HWY_UNROLL(4)
     for (size_t i = 0; i < kGranule; i += hn::Lanes(to)) {
       const auto x = hn::LoadU(from, in + i);
-      if constexpr (sizeof(From) == sizeof(To)) {
+      if constexpr (kEmulatesHalves && std::is_same_v<From, hwy::float16_t>) {
+        hn::StoreU(PromoteHalves(to, x), to, out + i);
+      } else if constexpr (kEmulatesHalves &&
+                           std::is_same_v<To, hwy::float16_t>) {
+        hn::StoreU(DemoteToHalves(to, x), to, out + i);
+      } else if constexpr (sizeof(From) == sizeof(To)) {
         hn::StoreU(hn::ConvertTo(to, x), to, out + i);
       } else if constexpr (sizeof(From) < 4 && std::is_integral_v<From> &&
                            std::is_same_v<To, float>) {

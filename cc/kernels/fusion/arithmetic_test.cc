@@ -31,6 +31,24 @@ TEST(ArithmeticTest, TakesUniformOperandsAndKeepsNaN) {
   }
 }
 
+TEST(ArithmeticTest, EachInstructionSetConvertsHalvesAlike) {
+  std::vector<uint16_t> halves(1 << 16);
+  for (size_t i = 0; i < halves.size(); ++i) halves[i] = i;
+  std::vector<std::vector<uint16_t>> results;
+  for (InstructionSet set : InstructionSets()) {
+    std::vector<float> wide(halves.size());
+    const Source narrow = Of(halves), scaled = Of(wide);
+    FindConversion(DType::kF16, DType::kF32, set)
+        .run(&narrow, wide.data(), wide.size());
+    EXPECT_TRUE(wide[1] == 0x1p-24f && wide[0xfc00] == -INFINITY &&
+                std::isnan(wide[0x7c01]));
+    for (float& x : wide) x = std::isnan(x) ? NAN : 1.5f * x;
+    FindConversion(DType::kF32, DType::kF16, set)
+        .run(&scaled, results.emplace_back(halves).data(), wide.size());
+    EXPECT_TRUE(results.back() == results[0]);
+  }
+}
+
 TEST(ArithmeticTest, ConvertsAndRefusesWhatItLacks) {
   for (InstructionSet set : InstructionSets()) {
     // Through f64, this would round twice and end lower.
