@@ -5,7 +5,9 @@
 namespace sgraph::kernels {
 
 std::span<const Kernel> LayoutKernels() {
-  static constexpr Kernel kKernels[] = {{"sgraph.transpose", Transpose}};
+  static constexpr Kernel kKernels[] = {
+      {"sgraph.transpose", Transpose},
+      {"sgraph.transpose_and_add", TransposeAndAdd}};
   return kKernels;
 }
 

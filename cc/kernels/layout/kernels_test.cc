@@ -15,7 +15,8 @@ TEST(LayoutKernelsTest, KeepTheNamesThatArtifactsStore) {
     names.push_back(kernel.name);
     EXPECT_THROW(kernel.run({}), Error) << kernel.name;
   }
-  EXPECT_EQ(names, (std::vector<std::string_view>{"sgraph.transpose"}));
+  EXPECT_EQ(names, (std::vector<std::string_view>{"sgraph.transpose",
+                                                  "sgraph.transpose_and_add"}));
 }
 
 }  // namespace

@@ -189,6 +189,28 @@ void InVectors(const Tile& tile) {
   OfSize<kBytes>(tile);
 }
 
+template <typename T>
+void AddRows(const std::byte* first, int first_sign, const std::byte* second,
+             int second_sign, int64_t count, std::byte* sums) {
+  const auto add = [&](auto d, int64_t i) {
+    const auto term = [&](const std::byte* row, int sign) {
+      return hn::Xor(Load(d, row + i * sizeof(T)),
+                     hn::Set(d, sign < 0 ? -T{0} : T{0}));
+    };
+    Store(hn::Add(term(first, first_sign), term(second, second_sign)), d,
+          sums + i * sizeof(T));
+  };
+  const hn::ScalableTag<T> d;
+  const int64_t lanes = hn::Lanes(d);
+  int64_t i = 0;
+  for (; i + lanes <= count; i += lanes) add(d, i);
+  for (; i < count; ++i) add(hn::CappedTag<T, 1>(), i);
+}
+
+RowAdder ChooseAdder(int64_t bytes) {
+  return bytes == sizeof(float) ? AddRows<float> : AddRows<double>;
+}
+
 TileTransposer Choose(int64_t bytes) {
   if (bytes == 1) return InVectors<uint8_t>;
   if (bytes == 2) return InVectors<uint16_t>;
@@ -210,6 +232,10 @@ namespace sgraph::kernels {
 
 TileTransposer TileTransposerFor(int64_t element_bytes, InstructionSet set) {
   return SGRAPH_FOR_INSTRUCTION_SET(Choose, set)(element_bytes);
+}
+
+RowAdder RowAdderFor(int64_t element_bytes, InstructionSet set) {
+  return SGRAPH_FOR_INSTRUCTION_SET(ChooseAdder, set)(element_bytes);
 }
 
 }  // namespace sgraph::kernels

@@ -22,6 +22,14 @@ using TileTransposer = void (*)(const Tile&);
 // For tiles whose elements have this size, which may be any.
 TileTransposer TileTransposerFor(int64_t element_bytes, InstructionSet set);
 
+// Sets each of `count` sums to the sum of two terms, with these signs.
+using RowAdder = void (*)(const std::byte* first, int first_sign,
+                          const std::byte* second, int second_sign,
+                          int64_t count, std::byte* sums);
+
+// For floats of 4 or 8 bytes.
+RowAdder RowAdderFor(int64_t element_bytes, InstructionSet set);
+
 }  // namespace sgraph::kernels
 
 #endif  // SGRAPH_CC_KERNELS_LAYOUT_TILES_H_

@@ -43,5 +43,17 @@ TEST(TilesTest, TransposesAnySidesAndElementsAndTouchesNothingElse) {
   }
 }
 
+TEST(TilesTest, AddsRowsWithSigns) {
+  const std::vector<float> ones(37, 1), threes(37, 3);
+  for (InstructionSet set : InstructionSets()) {
+    std::vector<float> sums(37);
+    RowAdderFor(sizeof(float), set)(
+        reinterpret_cast<const std::byte*>(ones.data()), 1,
+        reinterpret_cast<const std::byte*>(threes.data()), -1, 37,
+        reinterpret_cast<std::byte*>(sums.data()));
+    EXPECT_EQ(sums, std::vector<float>(37, -2));
+  }
+}
+
 }  // namespace
 }  // namespace sgraph::kernels

@@ -14,7 +14,7 @@ namespace {
 
 constexpr int64_t kCacheLine = 64;
 constexpr int64_t kTileBytes = 1 << 16;
-constexpr int64_t kTaskBytes = 1 << 18;
+constexpr int64_t kLeastTaskBytes = 1 << 18;
 
 // Its strides are in bytes.
 struct Axis {
@@ -46,7 +46,8 @@ std::vector<Axis> MergedAxes(const Array& x,
 class Tiling {
  public:
   // There are two axes or more, and the last is not contiguous in the operand.
-  Tiling(std::vector<Axis> axes, int64_t element_bytes)
+  // Tiles have about `aspect` squared times as many rows as columns.
+  Tiling(std::vector<Axis> axes, int64_t element_bytes, int64_t aspect)
       : element_bytes_(element_bytes), loops_(std::move(axes)) {
     const auto across =
         std::ranges::find(loops_, element_bytes, &Axis::from_stride);
@@ -55,13 +56,19 @@ class Tiling {
     columns_ = *across;
     const int64_t area = std::max<int64_t>(kTileBytes / element_bytes, 1);
     const int64_t side = std::sqrt(area);
-    height_ = EvenPart(rows_.length, std::max(side, area / columns_.length));
-    width_ = EvenPart(columns_.length, std::max(side, area / height_));
+    height_ =
+        EvenPart(rows_.length, std::max(side * aspect, area / columns_.length));
+    width_ = EvenPart(columns_.length, std::max<int64_t>(area / height_, 1));
     loops_.back() = InSteps(rows_, height_);
     *across = InSteps(columns_, width_);
   }
 
   int64_t tile_bytes() const { return height_ * width_ * element_bytes_; }
+  // An odd number of cache lines, so that the rows spread over all its sets.
+  int64_t buffer_stride() const {
+    return RoundUp(height_ * element_bytes_, kCacheLine) | kCacheLine;
+  }
+  int64_t buffer_bytes() const { return width_ * buffer_stride(); }
   int64_t count() const {
     int64_t count = 1;
     for (const Axis& loop : loops_) count *= loop.length;
@@ -121,20 +128,6 @@ bool NeedsBuffer(const Tile& tile) {
          tile.columns > 8 && tile.rows * tile.element_bytes >= 128;
 }
 
-// `buffer` has room for the tile twice.
-void ThroughBuffer(TileTransposer transpose, const Tile& tile,
-                   std::byte* buffer) {
-  const int64_t row_bytes = tile.rows * tile.element_bytes;
-  Tile staged = tile;
-  staged.to = buffer;
-  staged.to_stride = RoundUp(row_bytes, kCacheLine) | kCacheLine;
-  transpose(staged);
-  for (int64_t c = 0; c < tile.columns; ++c) {
-    std::memcpy(tile.to + c * tile.to_stride, buffer + c * staged.to_stride,
-                row_bytes);
-  }
-}
-
 bool IsPermutationOf(const Array& x, std::span<const int64_t> permutation,
                      const Array& result) {
   if (permutation.size() != x.rank() || result.rank() != x.rank()) return false;
@@ -148,9 +141,10 @@ bool IsPermutationOf(const Array& x, std::span<const int64_t> permutation,
   return x.dtype == result.dtype;
 }
 
-}  // namespace
-
-void Transpose(const Call& call) {
+// Transposes the first operand. A tile goes through a buffer if it needs to or
+// `is_buffered`, and then `finish(row, bytes, to)` writes each of its rows.
+template <typename Finish>
+void ByTiles(const Call& call, bool is_buffered, const Finish& finish) {
   const Array &x = call.operand(0), &result = call.result(0);
   const std::span<const int64_t> permutation = call.Ints("permutation");
   Expect(IsPermutationOf(x, permutation, result),
@@ -164,25 +158,62 @@ void Transpose(const Call& call) {
     element_bytes *= axes.back().length;
     axes.pop_back();
   }
-  if (axes.empty()) {
-    std::memcpy(result.data, x.data, element_bytes);
-    return;
-  }
-  const Tiling tiling(std::move(axes), element_bytes);
+  if (axes.empty())
+    return finish(x.as<std::byte>(), element_bytes, result.as<std::byte>());
+  // A second operand is read along the rows of the result, so those are longer.
+  const Tiling tiling(std::move(axes), element_bytes, is_buffered ? 2 : 1);
   const TileTransposer transpose =
       TileTransposerFor(element_bytes, call.instruction_set);
   const int64_t count = tiling.count();
-  const int64_t group = CeilDiv(kTaskBytes, tiling.tile_bytes());
+  // One range for each thread. Tiles that take turns would share cache lines
+  // and prefetched streams, which costs a third more.
+  const int64_t group = std::max(CeilDiv(kLeastTaskBytes, tiling.tile_bytes()),
+                                 CeilDiv(count, call.workers.threads()));
   call.workers.ForEach(CeilDiv(count, group), [&](int64_t task, int) {
     std::optional<Scratch<std::byte>> buffer;
     const auto move = [&](const Tile& tile) {
-      if (!NeedsBuffer(tile)) return transpose(tile);
-      if (!buffer) buffer.emplace(2 * tiling.tile_bytes());
-      ThroughBuffer(transpose, tile, buffer->data());
+      if (!is_buffered && !NeedsBuffer(tile)) return transpose(tile);
+      if (!buffer) buffer.emplace(tiling.buffer_bytes());
+      Tile staged = tile;
+      staged.to = buffer->data();
+      staged.to_stride = tiling.buffer_stride();
+      transpose(staged);
+      for (int64_t c = 0; c < tile.columns; ++c) {
+        finish(staged.to + c * staged.to_stride, tile.rows * element_bytes,
+               tile.to + c * tile.to_stride);
+      }
     };
     tiling.ForEach(x.as<std::byte>(), result.as<std::byte>(), task * group,
                    std::min(count, (task + 1) * group), move);
   });
+}
+
+}  // namespace
+
+void Transpose(const Call& call) {
+  ByTiles(call, /*is_buffered=*/false,
+          [](const std::byte* row, int64_t bytes, std::byte* to) {
+            std::memcpy(to, row, bytes);
+          });
+}
+
+void TransposeAndAdd(const Call& call) {
+  const Array &addend = call.operand(1), &result = call.result(0);
+  const std::span<const int64_t> signs = call.Ints("signs");
+  Expect(result.dtype == DType::kF32 || result.dtype == DType::kF64,
+         "float32 or float64");
+  Expect(addend.dtype == result.dtype &&
+             std::ranges::equal(addend.shape, result.shape),
+         "a second operand of the result's type");
+  Expect(signs.size() == 2, "two signs");
+  const int64_t size = ElementSize(result.dtype);
+  const RowAdder add = RowAdderFor(size, call.instruction_set);
+  ByTiles(call, /*is_buffered=*/true,
+          [&](const std::byte* row, int64_t bytes, std::byte* to) {
+            const int64_t offset = to - result.as<std::byte>();
+            add(row, signs[0], addend.as<std::byte>() + offset, signs[1],
+                bytes / size, to);
+          });
 }
 
 }  // namespace sgraph::kernels

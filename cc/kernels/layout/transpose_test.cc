@@ -63,6 +63,52 @@ TEST(TransposeTest, TakesEachPermutation) {
   }
 }
 
+template <typename T>
+void ExpectSum(DType dtype, int64_t rows, int64_t columns, const Axes& signs) {
+  const Axes permutation = {1, 0};
+  TestArray<T> x(dtype, {rows, columns}), addend(dtype, {columns, rows});
+  x.Randomize(0);
+  std::vector<T> expected = addend.Randomize(1).values;
+  for (int64_t i = 0; i < rows * columns; ++i) {
+    expected[i] = signs[0] * x.values[i % rows * columns + i / rows] +
+                  signs[1] * expected[i];
+  }
+  for (InstructionSet set : InstructionSets()) {
+    TestArray<T> result(dtype, addend.shape);
+    TransposeAndAdd({{x, addend},
+                     {result},
+                     {{"permutation", permutation}, {"signs", signs}},
+                     set,
+                     TestWorkers(3)});
+    ASSERT_TRUE(result.values == expected) << rows << " " << columns;
+  }
+}
+
+TEST(TransposeAndAddTest, AddsAndSubtracts) {
+  for (const Axes& signs : std::vector<Axes>{{1, 1}, {1, -1}, {-1, 1}}) {
+    for (int64_t rows : {1, 3, 301}) {
+      ExpectSum<float>(DType::kF32, rows, 259, signs);
+      ExpectSum<double>(DType::kF64, rows, 259, signs);
+    }
+  }
+}
+
+TEST(TransposeAndAddTest, RefusesDamagedCalls) {
+  const Axes permutation = {1, 0}, signs = {1, 1};
+  TestArray<float> x(DType::kF32, {2, 3}), y(DType::kF32, {3, 2}), z = y;
+  TestArray<int8_t> a(DType::kI8, {2, 2}), b = a;
+  const auto run = [&](Array first, Array second, Array result,
+                       const Axes& with) {
+    TransposeAndAdd({{first, second},
+                     {result},
+                     {{"permutation", permutation}, {"signs", with}}});
+  };
+  run(x, y, z, signs);
+  EXPECT_THROW(run(x, x, z, signs), Error);
+  EXPECT_THROW(run(x, y, z, {1}), Error);
+  EXPECT_THROW(run(a, a, b, signs), Error);
+}
+
 TEST(TransposeTest, RefusesDamagedCalls) {
   TestArray<float> x(DType::kF32, {2, 2}), y = x, wide(DType::kF32, {2, 3});
   TestArray<int8_t> narrow(DType::kI8, {2, 2});

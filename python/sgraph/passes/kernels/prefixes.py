@@ -10,7 +10,9 @@ from sgraph.primitives.cumulative import cummax_p, cummin_p, cumprod_p, cumsum_p
 from sgraph.primitives.foreign_call import call_kernel
 from sgraph.primitives.type_checks import COMPLEX, FLOATS
 
-_LEAST_SIZE = 512
+_LEAST_SIZE = 128
+_LONGEST_UNROLLED = 3
+"""XLA fuses so short a scan with its neighbours."""
 _OPERATIONS = (cumsum_p, cumprod_p, cummax_p, cummin_p)
 """In the order of the kernel's `Combiner`."""
 
@@ -18,7 +20,7 @@ _rules = Rewriter()
 
 
 def _is_worthwhile(x: TensorType, params: Params) -> bool:
-    return x.size >= _LEAST_SIZE and x.shape[params["axis"]] > 1
+    return x.size >= _LEAST_SIZE and x.shape[params["axis"]] > _LONGEST_UNROLLED
 
 
 @_rules.on(*_OPERATIONS, when=_is_worthwhile)

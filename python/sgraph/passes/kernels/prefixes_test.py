@@ -9,7 +9,7 @@ from tests.pass_checks import equations, run_for
 
 ON = sg.Target("cpu", kernels=True)
 RNG = numpy.random.default_rng(0)
-SHAPES = [(700,), (9, 131), (131, 9), (200, 3), (5, 70, 11)]
+SHAPES = [(700,), (9, 131), (131, 9), (200, 4), (5, 70, 11)]
 REALS = ["float32", "float64", "bfloat16", "float16", "int8", "uint16", "int32", "uint32", "uint64"]
 
 

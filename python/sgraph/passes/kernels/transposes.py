@@ -10,13 +10,15 @@ import math
 from typing import NamedTuple
 
 from sgraph.control.loop_primitives import scan_p, while_p
-from sgraph.core.editor import Editor, Site
+from sgraph.core import dtypes
+from sgraph.core.editor import Editor, Site, uses
 from sgraph.core.graph import Equation, Graph, map_subgraphs
 from sgraph.core.primitive import Primitive, input_p, result_p
 from sgraph.core.rewriter import Rewriter, all_primitives
 from sgraph.core.tracer import Params, Tracer
 from sgraph.core.types import Shape, TensorType
 from sgraph.passes.cpu.convolutions import channels_last_conv_p
+from sgraph.primitives.arithmetic import add_p, sub_p
 from sgraph.primitives.dot import dot_p
 from sgraph.primitives.foreign_call import call_kernel, foreign_call_p
 from sgraph.primitives.layout import reshape_p, transpose_p
@@ -27,8 +29,9 @@ _LEAST_TILE = 128
 _CACHE_SET_BYTES = 1 << 10
 """Elements that are a multiple of this apart compete for a few sets of the cache."""
 _MOST_ROWS_IN_CACHE_SETS = 32
-_PAGE_BYTES = 1 << 12
-_MOST_PAGES_IN_TLB = 1500
+_MOST_ROWS_IN_CACHE, _MOST_ROWS_IN_TLB = 512, 1800
+_SHORTEST_SIDE = 16
+"""Of a matrix that is worth a pass of its own, or a buffer."""
 
 _LOOPS = (scan_p, while_p)
 _NEEDS_STORED_OPERANDS = frozenset({foreign_call_p, channels_last_conv_p, *_LOOPS})
@@ -59,13 +62,16 @@ def _as_matrices(shape: Shape, permutation: Shape) -> _Matrices | None:
     return _Matrices(merged[-1][0], columns, run, merged[-1][1])
 
 
-def _misses_cache(matrices: _Matrices, itemsize: int) -> bool:
-    stride = matrices.row_stride * itemsize
-    if matrices.run > 1 or matrices.columns < 8:
-        return False
-    if stride % _CACHE_SET_BYTES == 0 and matrices.rows > _MOST_ROWS_IN_CACHE_SETS:
-        return True
-    return stride >= _PAGE_BYTES and matrices.rows > _MOST_PAGES_IN_TLB
+def _is_wide(matrices: _Matrices | None) -> bool:
+    return matrices is not None and matrices.run == 1 and min(matrices[:2]) >= _SHORTEST_SIDE
+
+
+def _is_fusion_slow(matrices: _Matrices, itemsize: int, added_passes: int) -> bool:
+    """Whether its misses of the cache, where each row needs a line, cost more than those passes."""
+    if matrices.row_stride * itemsize % _CACHE_SET_BYTES == 0:
+        return matrices.rows > _MOST_ROWS_IN_CACHE_SETS
+    is_pass_cheap = added_passes < 2 and itemsize <= 4
+    return matrices.rows > (_MOST_ROWS_IN_CACHE if is_pass_cheap else _MOST_ROWS_IN_TLB)
 
 
 def _is_large(x: TensorType, params: Params) -> bool:
@@ -80,10 +86,10 @@ def _source(x: Tracer) -> Primitive:
 
 
 class _Selection(Rewriter):
-    """The rule for one graph, which has to know the users of its values."""
+    """The rules for one graph, which have to know the users of its values."""
 
     def __init__(self, editor: Editor, is_inlined: bool) -> None:
-        super().__init__()
+        super().__init__(backward=True)
         self._is_inlined = is_inlined
         self._outputs = {editor.current[value] for value in editor.graph.outputs}
         self._users: dict[int, list[Equation]] = collections.defaultdict(list)
@@ -91,6 +97,7 @@ class _Selection(Rewriter):
             for value in equation.inputs:
                 self._users[editor.current[value]].append(equation)
         self.on(transpose_p, when=_is_large)(self._transpose)
+        self.on(add_p, sub_p, operands=[{transpose_p}], when=_is_large)(self._sum)
 
     def nested(self, equation: Equation) -> Params:
         return equation.params
@@ -102,12 +109,32 @@ class _Selection(Rewriter):
             return None
         is_stored, is_fused = self._fate(site.value)
         source = _source(x)
-        is_copy = is_stored and source in _IN_MEMORY
-        # Not where only a part is read, or where a broadcast would have to be stored first.
-        is_whole = (is_stored or is_fused) and (source in _IN_MEMORY or source.elementwise)
-        if not (is_copy or (is_whole and _misses_cache(matrices, x.dtype.itemsize))):
-            return None
+        if added_passes := (source not in _IN_MEMORY) + (not is_stored):
+            # Not where only a part is read, or where a broadcast would have to be stored first.
+            is_whole = (is_stored or is_fused) and (source in _IN_MEMORY or source.elementwise)
+            is_slow = _is_fusion_slow(matrices, x.dtype.itemsize, added_passes)
+            if not (is_whole and is_slow and _is_wide(matrices)):
+                return None
         return call_kernel("sgraph.transpose", [x], [site.type], flops=x.size, **site.params)[0]
+
+    def _sum(self, site: Site) -> Tracer | None:
+        """As in `x + x.T`, which so takes one pass."""
+        terms = [*zip(site.operands, (1, 1 if site.primitive is add_p else -1))]
+        terms.sort(key=lambda term: term[0].primitive is not transpose_p)
+        (transposed, _), (addend, _) = terms
+        (x,), params = transposed.operands, transposed.params
+        if (
+            site.dtype not in (dtypes.F32, dtypes.F64)
+            or (transposed.type, addend.type) != (site.type, site.type)
+            or uses(transposed) > 1
+            or not _IN_MEMORY.issuperset(map(_source, (x, addend)))
+            or not _is_wide(_as_matrices(x.shape, params["permutation"]))
+            or not self._fate(site.value)[0]
+        ):
+            return None
+        signs = [sign for _, sign in terms]
+        name = "sgraph.transpose_and_add"
+        return call_kernel(name, [x, addend], [site.type], flops=x.size, signs=signs, **params)[0]
 
     def _fate(self, value: int) -> tuple[bool, bool]:
         """Whether a value gets stored, and whether elementwise operations read it."""
