@@ -155,8 +155,10 @@ Error Plugin::TakeError(PJRT_Error* error, const char* context) const {
     if (done) api_->PJRT_Error_Destroy(&destroy);
   }
   // An asynchronous failure reaches us wrapped, with only its text intact.
+  // XLA words it in the first way, and kernels in the second.
   bool out_of_memory = code.code == PJRT_Error_Code_RESOURCE_EXHAUSTED ||
-                       text.find("Out of memory") != std::string::npos;
+                       text.find("Out of memory") != std::string::npos ||
+                       text.find(": out of memory") != std::string::npos;
   return Error(out_of_memory ? ErrorCode::kOutOfMemory : ErrorCode::kBackend,
                text);
 }
