@@ -8,13 +8,13 @@ namespace {
 
 TEST(ForeignCalls, OneThatIsMissingIsNamedBeforeCompiling) {
   const Client client = CpuClient();
-  const std::vector<std::string> names = {"sgraph.print", "sgraph.eigh"};
+  const std::vector<std::string> names = {"sgraph.print", "sgraph.unknown"};
   EXPECT_TRUE(HasForeignCall(client, names[0]));
   EXPECT_FALSE(HasForeignCall(client, names[1]));
   Program program = Add();
   program.facts = ModuleFacts{.foreign_calls = names};
   EXPECT_PRED_FORMAT2(
-      ::testing::IsSubstring, "'sgraph.eigh', which this host does not have",
+      ::testing::IsSubstring, "'sgraph.unknown', which this host does not have",
       ErrorFrom(ErrorCode::kPlugin,
                 [&] { Executable(client.devices()[0], program); }));
 }
