@@ -2,13 +2,14 @@
 
 import argparse
 import collections
+import itertools
 import sys
 import time
 from collections.abc import Sequence
 
 import sgraph as sg
 from tools.fuzzing import worker
-from tools.fuzzing.generator import generate
+from tools.fuzzing.generator import generate, is_for_kernels
 from tools.fuzzing.shrinker import shrink
 from tools.fuzzing.worker import Outcome, Worker
 
@@ -40,6 +41,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         metavar="FAULT",
         help="turn off the workarounds for these faults; by default, for all",
     )
+    parser.add_argument(
+        "--kernels", action="store_true", help="take only the seeds of programs with large arrays"
+    )
     parser.add_argument("--shrink", type=int, default=400, help="attempts to shrink each failure")
     parser.add_argument("--timeout", type=float, default=120, help="seconds for each program")
     parser.add_argument("--show", action="store_true", help="print the programs, and run none")
@@ -48,7 +52,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         parser.error(
             "expected --count of 1 or more, --shrink of 0 or more, and a positive --timeout"
         )
-    seeds = range(options.seed, options.seed + options.count)
+    wanted = (n for n in itertools.count(options.seed) if is_for_kernels(n) or not options.kernels)
+    seeds = itertools.islice(wanted, options.count)
     ignored = [] if options.no_legalize is None else options.no_legalize or faults
     if options.show:
         print(*(generate(seed, ignored=ignored) for seed in seeds), sep="\n")

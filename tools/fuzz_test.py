@@ -43,6 +43,11 @@ def test_a_failure_is_printed_as_a_short_program_that_fails(capsys, process):
     assert process.run(short).status == worker.WRONG
 
 
+def test_the_programs_for_kernels_can_run_alone(capsys):
+    assert fuzz.main(["--kernels", "--count", "3", "--show"]) == 0
+    assert capsys.readouterr().out.count(", kernels='") == 3
+
+
 @pytest.mark.parametrize("flags", [["--count", "0"], ["--timeout", "nan"], ["--no-legalize", "x"]])
 def test_bad_options_are_refused(flags, capsys):
     with pytest.raises(SystemExit):

@@ -3,6 +3,8 @@
 import math
 
 from sgraph.core import dtypes
+from sgraph.core.dtypes import DType
+from sgraph.core.types import Shape
 from tools.fuzzing import values
 from tools.fuzzing.scope import Scope, Statement, UnfitError
 
@@ -107,7 +109,7 @@ def dot(scope: Scope) -> str:
     return f"ops.dot_general({x}, {y}, {pairs}{precision})"
 
 
-def _slides(scope: Scope, count: int) -> str:
+def slides(scope: Scope, count: int) -> str:
     """The strides, the padding and both dilations."""
     rng = scope.rng
     steps = [rng.choices([1, 1, 2, 3] if scope.chance(0.35) else [1], k=count) for _ in range(3)]
@@ -127,7 +129,7 @@ def conv(scope: Scope) -> str:
     if x.tracer.size * features * math.prod(window) > _MAX_MULTIPLICATIONS // 32:
         raise UnfitError
     kernel = scope.typed(x.dtype, (groups * features, x.shape[1] // groups, *window), 0.2)
-    return f"ops.conv({x}, {kernel}, {_slides(scope, len(window))}, feature_group_count={groups})"
+    return f"ops.conv({x}, {kernel}, {slides(scope, len(window))}, feature_group_count={groups})"
 
 
 def pool(scope: Scope) -> str:
@@ -138,8 +140,8 @@ def pool(scope: Scope) -> str:
     window = [rng.choice([1, 1, 2, 2, 3, min(size, 33) or 1]) for size in x.shape]
     if math.prod(window) > 100 or x.tracer.size * math.prod(window) > _MAX_MULTIPLICATIONS // 32:
         raise UnfitError
-    slides = str(window) if scope.chance(0.2) else _slides(scope, x.ndim)
-    return f"ops.reduce_window({x}, {start}, ops.{name}, {window}, {slides})"
+    steps = str(window) if scope.chance(0.2) else slides(scope, x.ndim)
+    return f"ops.reduce_window({x}, {start}, ops.{name}, {window}, {steps})"
 
 
 def fft(scope: Scope) -> str:
@@ -170,7 +172,12 @@ def linear_algebra(scope: Scope) -> str:
     rng, dtype = scope.rng, scope.rng.choice([dtypes.F32, dtypes.F64, dtypes.F64, dtypes.C64])
     stack = rng.choice([(), (), (2,)])
     n, m = (rng.choice([0, 1, 2, 2, 3, 3, 4, 4, 5, 6, 31, 33]) for _ in range(2))
-    template = rng.choice(_LINEAR_ALGEBRA)
+    return of_matrices(scope, dtype, stack, n, m)
+
+
+def of_matrices(scope: Scope, dtype: DType, stack: Shape, n: int, m: int) -> str:
+    """A solve or a decomposition of a stack of matrices with `n` rows."""
+    template = scope.rng.choice(_LINEAR_ALGEBRA)
     shapes = {"a": (n, m), "s": (n, n), "b": (n, m)}
     operands = {
         name: scope.typed(dtype, stack + shape, 0.2)

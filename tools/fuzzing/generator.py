@@ -8,7 +8,8 @@ import numpy
 
 import sgraph as sg
 from sgraph.core.axes import count
-from tools.fuzzing import draw_arrays, draw_control, draw_elementwise, draw_products
+from sgraph.passes.target import INSTRUCTION_SETS
+from tools.fuzzing import draw_arrays, draw_control, draw_elementwise, draw_kernels, draw_products
 from tools.fuzzing.scope import IMPORTS, Draft, Scope, Statement, TracingError
 
 _WEIGHTS = (
@@ -23,24 +24,43 @@ def _draw_weights(rng: random.Random, has_mesh: bool) -> dict[Statement, float]:
     return weights | ({draw_control.collective: sum(weights.values()) / 2} if has_mesh else {})
 
 
-def _draw_options(rng: random.Random, arguments: int, ignored: Collection[str]) -> list[str]:
+def _for_kernels(draft: Draft) -> None:
+    """Makes its arrays large, and gives most of the weight to what kernels compute."""
+    draft.shape = draw_kernels.draw_shape(draft.rng)
+    scale = 1.5 * sum(draft.weights.values()) / sum(draw_kernels.WEIGHTS.values())
+    draft.weights |= {statement: scale * w for statement, w in draw_kernels.WEIGHTS.items()}
+
+
+def _draw_options(
+    rng: random.Random, arguments: int, ignored: Collection[str], is_large: bool
+) -> list[str]:
     options, chance = [], rng.random()
     if arguments and rng.random() < 0.25:
         donated = sorted(rng.sample(range(arguments), rng.randint(1, arguments)))
         options.append(f"donate={donated}")
     if ignored:
         names = [] if set(ignored) == sg.Target("cpu").faults else map(repr, ignored)
-        return [*options, f"target=sg.Target('cpu').without_faults({', '.join(names)})"]
+        # A kernel would hide a fault of the code that it replaces.
+        target = f"sg.Target('cpu', kernels=False).without_faults({', '.join(names)})"
+        return [*options, f"target={target}"]
+    if is_large:
+        options.append(f"kernels={rng.choice([*INSTRUCTION_SETS, INSTRUCTION_SETS[-1]])!r}")
+        return options + ["deterministic=True"] * (chance < 0.1)
     if chance < 0.03:
         options.append("stored=True")
     elif chance < 0.08:
         options.append("target='portable'")
     elif chance < 0.14:
         needed = ("expand", "checks", "legalize")
-        optional = [name for name in sg.Target("cpu").passes if name not in needed]
+        optional = [name for name in sg.Target("cpu", kernels=True).passes if name not in needed]
         disabled = [name for name in optional if rng.random() < 0.6]
         options.append(f"target=sg.Target('cpu', disable={disabled})")
     return options
+
+
+def is_for_kernels(seed: int) -> bool:
+    """Whether the program of this seed has large arrays, and runs with kernels and without."""
+    return seed % 8 == 3
 
 
 def generate(seed: int, *, ignored: Collection[str] = ()) -> str:
@@ -49,10 +69,12 @@ def generate(seed: int, *, ignored: Collection[str] = ()) -> str:
     sizes = rng.choice(_MESHES) if rng.random() < 0.04 else ()
     mesh = tuple(map(sg.Axis, "ij", sizes))
     draft = Draft(rng, mesh, _draw_weights(rng, bool(mesh)))
+    if is_large := is_for_kernels(seed):
+        _for_kernels(draft)
     scope = Scope(draft)
     try:
         with numpy.errstate(all="ignore"):
-            for _ in range(rng.choice([2, 2, 3, 3, 4, 5, 7])):
+            for _ in range(rng.choice([1, 2, 3] if is_large else [2, 2, 3, 3, 4, 5, 7])):
                 scope.add_statement()
         # A value that is returned is stored, which hides what fusing it would do.
         results = [value for value in scope.values if not value.is_read or rng.random() < 0.1]
@@ -62,7 +84,7 @@ def generate(seed: int, *, ignored: Collection[str] = ()) -> str:
     body = "".join(f"    {line}\n" for line in scope.lines)
     used = set(re.findall(r"\ba\d+\b", body))
     arguments = {name: source for name, source in draft.arguments.items() if name in used}
-    options = _draw_options(rng, len(arguments), ignored)
+    options = _draw_options(rng, len(arguments), ignored, is_large)
     lines = [f"{axis.name} = sg.Axis({axis.name!r}, {axis.size})" for axis in mesh]
     lines += [f"def program({', '.join(arguments)}):\n{body}"]
     lines += ["args = [", *(f"    {source}," for source in arguments.values()), "]"]

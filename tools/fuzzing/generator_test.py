@@ -1,3 +1,5 @@
+import collections
+import functools
 import importlib
 import os
 import pkgutil
@@ -13,20 +15,24 @@ import sgraph.passes
 from sgraph.core import dtypes, lazy, registry
 from sgraph.core.graph import all_graphs
 from sgraph.core.rewriter import all_primitives
+from sgraph.passes import catalog
+from tests.pass_checks import equations
 from tools.fuzzing import draw_products, values
-from tools.fuzzing.generator import generate
+from tools.fuzzing.generator import generate, is_for_kernels
 from tools.fuzzing.scope import Draft, Scope
+
+
+@functools.cache
+def traced(seed):
+    namespace = {}
+    with numpy.errstate(all="ignore"):
+        exec(generate(seed).rpartition("assert_matches(")[0], namespace)
+    return namespace["graph"]
 
 
 @pytest.fixture(scope="module")
 def graphs():
-    found = []
-    for seed in range(2500):
-        namespace = {}
-        with numpy.errstate(all="ignore"):
-            exec(generate(seed).rpartition("assert_matches(")[0], namespace)
-        found += all_graphs(namespace["graph"])
-    return found
+    return [graph for seed in range(2500) for graph in all_graphs(traced(seed))]
 
 
 def test_every_primitive_is_drawn(graphs):
@@ -34,10 +40,24 @@ def test_every_primitive_is_drawn(graphs):
     drawn = {equation.primitive for graph in graphs for equation in graph.equations}
     # Some are made only by passes.
     for graph in graphs[:300]:
-        drawn |= all_primitives(sg.optimize(graph, "cpu"))
+        for kernels in (True, False):
+            drawn |= all_primitives(sg.optimize(graph, sg.Target("cpu", kernels=kernels)))
     # These exist only while a derivative is being transposed.
     transient = {"custom_linear", "support"}
     assert {p.name for p in registry.abstract_eval if p not in drawn} - transient == set()
+
+
+def test_each_pass_that_selects_kernels_finds_work():
+    programs, found = list(map(traced, filter(is_for_kernels, range(2500)))), collections.Counter()
+    for graph in programs:
+        stages = {}
+        sg.optimize(graph, sg.Target("cpu", kernels=True), on_pass=stages.__setitem__)
+        calls = [len(equations(stage, "foreign_call")) for stage in stages.values()]
+        found.update(name for name, old, new in zip(stages, [0, *calls], calls) if new > old)
+        found["any"] += calls[-1] > 0
+    assert found["any"] > 0.4 * len(programs)
+    selecting = [p.name for p in catalog.PASSES if p.calls_kernels and p.rewriters]
+    assert [name for name in selecting if found[name] < 3] == []
 
 
 def test_every_dtype_is_an_argument(graphs):
@@ -59,7 +79,7 @@ def test_sizes_pass_each_threshold_of_the_passes(graphs):
         scope = Scope(Draft(random.Random(seed), (), {draw_products.long_sum: 1}))
         scope.add_statement()
         sizes |= {scope.draft.namespace[name].shape[0] for name in scope.draft.arguments}
-    for threshold in thresholds - {0}:
+    for threshold in filter(lambda n: n > 0, thresholds):
         assert any(threshold / 4 <= size <= threshold for size in sizes), threshold
         assert any(threshold < size <= 4 * threshold for size in sizes), threshold
 

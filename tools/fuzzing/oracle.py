@@ -13,6 +13,7 @@ from sgraph.core import tree
 from sgraph.core.axes import Axes, count
 from sgraph.core.graph import Graph
 from sgraph.core.types import as_integers
+from sgraph.passes.target import held_to
 from sgraph.runtime.state import Donation, donation
 from tools.fuzzing import matrices, replicas
 from tools.fuzzing.bounds import Array, Bounds, exactly, undetermined
@@ -161,28 +162,42 @@ def _judge(expected: _Expected, actual: list[Array] | None, whose: str) -> Cover
 
 
 def assert_matches(
-    graph: Graph, args: Sequence[Any], *, mesh: Axes = (), stored: bool = False, **options: Any
+    graph: Graph,
+    args: Sequence[Any],
+    *,
+    mesh: Axes = (),
+    stored: bool = False,
+    kernels: str | None = None,
+    **options: Any,
 ) -> Coverage:
     """Compiles and runs `graph`, and raises MismatchError unless each result is within its bounds.
 
     Args:
-      graph: what to compile.
+      graph: what to compile. It must not call kernels yet, since they cannot be interpreted.
       args: its arguments; with `mesh`, a list of them for each replica.
       mesh: the axes of a mesh of CPU devices.
       stored: runs it by way of `sg.export` and `sg.load`.
+      kernels: in place of a `target`, runs it on the CPU without kernels, and then with kernels
+        that use no wider instruction set than this one.
       **options: for `sg.compile` or `sg.export`, such as `target` and `donate`.
     """
     arg_lists, factors = args if mesh else [args], _factors(graph)
     # First, so that a loop without an end raises here.
-    expected = _interpret(graph, arg_lists, mesh, [{}] * len(arg_lists))
-    actual = _run(
-        _with_results(graph, factors) if factors else graph, arg_lists, mesh, stored, **options
-    )
-    if factors:
-        compiled = [dict(zip(factors, (arrays or [])[len(graph.outputs) :])) for arrays in actual]
-        expected = _interpret(graph, arg_lists, mesh, compiled)
-    counts = [
-        _judge(*pair, f"on replica {replica}, " if mesh else "")
-        for replica, pair in enumerate(zip(expected, actual))
-    ]
-    return Coverage(*map(sum, zip(*counts)))
+    from_graph = _interpret(graph, arg_lists, mesh, [{}] * len(arg_lists))
+    program = _with_results(graph, factors) if factors else graph
+
+    def judge(how: str, **target: sg.Target) -> Coverage:
+        actual, expected = _run(program, arg_lists, mesh, stored, **options, **target), from_graph
+        if factors:
+            compiled = [dict(zip(factors, (xs or [])[len(graph.outputs) :])) for xs in actual]
+            expected = _interpret(graph, arg_lists, mesh, compiled)
+        counts = [
+            _judge(*pair, f"{how}on replica {replica}, " if mesh else how)
+            for replica, pair in enumerate(zip(expected, actual))
+        ]
+        return Coverage(*map(sum, zip(*counts)))
+
+    if kernels is None:
+        return judge("")
+    judge("without kernels, ", target=sg.Target("cpu", kernels=False))
+    return judge("only with kernels, ", target=held_to(sg.Target("cpu", kernels=True), kernels))

@@ -28,7 +28,8 @@ def test_every_primitive_has_a_rule():
         if primitive not in registry.expansion
     }
     # custom_linear exists only to be transposed, and cannot be compiled.
-    assert names - interpreter.PRIMITIVES == {"custom_linear"}
+    # A kernel is judged by the equations that it stands for.
+    assert names - interpreter.PRIMITIVES == {"custom_linear", "foreign_call"}
 
 
 @pytest.mark.parametrize(
@@ -141,6 +142,20 @@ def test_a_wrong_result_is_reported(monkeypatch):
     monkeypatch.setattr(sg, "compile", lambda *_, **__: wrong)
     with pytest.raises(MismatchError, match=r"1 of 2 wrong: at \[1\] it is 2.0, expected 1.0"):
         assert_matches(sg.trace(ops.floor, f32(0, 0)), [f32(1, 1.5)])
+
+
+@pytest.mark.parametrize(("is_on", "blame"), [(True, "only with"), (False, "without")])
+def test_it_says_whether_a_kernel_is_to_blame(is_on, blame, monkeypatch):
+    x, compile = numpy.arange(1000.0), sg.compile
+    right, wrong = sg.trace(np.cumsum, x), sg.trace(np.sort, x)
+    assert assert_matches(right, [x], kernels="sse2") == (1000, 1000)
+
+    def faulty(graph, *, target, **options):
+        return compile(wrong if ("cpu/prefixes" in target.passes) == is_on else graph, **options)
+
+    monkeypatch.setattr(sg, "compile", faulty)
+    with pytest.raises(MismatchError, match=f"^{blame} kernels, result 0"):
+        assert_matches(right, [x], kernels="sse2")
 
 
 def test_a_product_may_fuse_through_a_collective_that_sends_nothing():
