@@ -5,6 +5,8 @@
 #include <random>
 #include <vector>
 
+#include "cc/kernels/fusion/operation.h"
+#include "cc/kernels/fusion/reducer.h"
 #include "cc/kernels/fusion/test_programs.h"
 #include "cc/kernels/test_support.h"
 #include "cc/pjrt_shim/base/error.h"
@@ -52,7 +54,7 @@ TEST(InterpreterTest, MatchesLoopsWithAnyThreads) {
   const int64_t shapes[][3] = {
       {1, 1, 1}, {2, 3, 5}, {1, 9000, 7}, {3, 300, 64}, {1, 3, 20'001}};
   for (InstructionSet set : InstructionSets()) {
-    for (const auto [batch, rows, columns] : shapes) {
+    for (const auto& [batch, rows, columns] : shapes) {
       Sample alone(batch, rows, columns), shared = alone;
       alone.Run(set, 1), shared.Run(set, 3);
       EXPECT_EQ(alone.y.values, shared.y.values);

@@ -1,5 +1,7 @@
 #include "cc/kernels/fusion/program.h"
 
+#include "cc/kernels/fusion/operation.h"
+#include "cc/kernels/fusion/reducer.h"
 #include "cc/kernels/fusion/test_programs.h"
 #include "cc/kernels/test_support.h"
 #include "cc/pjrt_shim/base/error.h"

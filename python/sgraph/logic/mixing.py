@@ -1,7 +1,7 @@
 """A layer of relaxed gates, c0 + c1 a + c2 b + c3 ab, and its derivative.
 
 Signals are (features, batch), so that a gather moves whole rows. The tangent is written for the
-sake of its transpose: reverse mode comes out as gathers and matrix-vector products.
+sake of its transpose: reverse mode comes out as gathers and sums of rows.
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,6 @@ from sgraph.control.remat import remat
 from sgraph.core.tracer import Tracer
 from sgraph.logic.wiring import has_distinct_taps, parents, readers, rows
 from sgraph.ops.index_operands import known_values
-from sgraph.ops.structural import dot_general
 from sgraph.primitives.barrier import barrier
 from sgraph.primitives.scatter import scatter
 
@@ -38,9 +37,7 @@ _mix = custom_jvp(_gates)
 
 def _coefficient_tangent(x: Tracer, dc: Tracer, wiring: Tracer) -> Tracer:
     a, b = (rows(x, side) for side in parents(wiring, len(x)))
-    # An outer product transposes to a dot, which XLA runs far faster than a broadcast's row sums.
-    ones = np.ones(x.shape[1], x.dtype)
-    d0, d1, d2, d3 = (dot_general(row, ones, (((), ()), ((), ()))) for row in dc)
+    d0, d1, d2, d3 = dc[:, :, None]
     return np.add(d0 + d1 * a, (d2 + d3 * a) * b)
 
 

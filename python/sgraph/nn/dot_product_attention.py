@@ -8,7 +8,7 @@ from sgraph.core.errors import ShapeError, TypeMismatchError
 from sgraph.core.tracer import Tracer
 from sgraph.nn.arguments import broadcastable, flag, floats, widened, within
 from sgraph.nn.regularization import dropout_at
-from sgraph.nn.rows import row_shift, row_sum
+from sgraph.ops.log_space import softmax_shift
 from sgraph.ops.operands import ArrayLike, Unary, promote, strong
 from sgraph.ops.structural import dot_general
 from sgraph.primitives.type_checks import REALS
@@ -68,8 +68,8 @@ def _score_positions(shape: tuple[int, ...], rows: slice, columns: slice) -> Tra
 
 def _average(scores: Tracer, values: Tracer, drop: Unary) -> Tracer:
     """drop(softmax(scores)) @ values. Dividing last spares passes over the scores."""
-    powers = np.exp(scores - row_shift(scores))
-    total = row_sum(powers)
+    powers = np.exp(scores - softmax_shift(scores))
+    total = np.sum(powers, -1, keepdims=True)
     sums = _product(drop(powers), values, -2)
     return np.astype(sums / np.where(total == 0, 1, total), values.dtype)
 

@@ -15,9 +15,9 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape
 from sgraph.core.values import widen
 from sgraph.nn.arguments import bools, broadcastable, floats, probabilities, widened, within
-from sgraph.nn.rows import row_shift, row_sum
 from sgraph.ops.argument_checks import checked, checked_range
 from sgraph.ops.index_operands import known_values, roomy
+from sgraph.ops.log_space import softmax_shift
 from sgraph.ops.operands import ArrayLike, operand
 from sgraph.ops.special import softplus, xlogy
 from sgraph.primitives.gather import gather, gather_along
@@ -131,8 +131,8 @@ def _softmax(
         raise ShapeError(f"{name}: expected logits with classes on the last axis, got {x.type}")
     mask = _mask(name, where, x.shape[:-1])
     x = _kept(mask, x)
-    shift = row_shift(x)
-    return _Softmax(x, shift, np.log(row_sum(np.exp(x - shift)))), mask
+    shift = softmax_shift(x)
+    return _Softmax(x, shift, np.log(np.sum(np.exp(x - shift), -1, keepdims=True))), mask
 
 
 def _expectation(shares: Tracer, values: Tracer) -> Tracer:

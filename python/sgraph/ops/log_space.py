@@ -41,6 +41,15 @@ class _Terms(NamedTuple):
         return finish(convert(value, self.dtype), self.weak)
 
 
+def softmax_shift(x: Tracer) -> Tracer:
+    """What to subtract before `exp`: each row's maximum, or 0 for a row of -inf.
+
+    It cancels in a softmax, so it has no derivative.
+    """
+    largest = reduce(reduce_max_p, stop_gradient_p(x), [x.ndim - 1])
+    return reshape(ops.select(ops.eq(largest, -math.inf), 0, largest), (*largest.shape, 1))
+
+
 def _terms(name: str, values: Sequence[ArrayLike], axis: Axes, where: ArrayLike | None) -> _Terms:
     arrays, weak = promote(name, values, Kind.FLOAT)
     FLOATS.check(name, arrays[0].type)

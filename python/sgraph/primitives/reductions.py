@@ -20,7 +20,6 @@ from sgraph.primitives.broadcast import (
     reduced_type,
     shifted,
 )
-from sgraph.primitives.convert import bitcast_p
 from sgraph.primitives.creation import iota_p, like
 from sgraph.primitives.derivatives import Tangent, define_partials
 from sgraph.primitives.layout import reshape, transpose
@@ -30,8 +29,6 @@ from sgraph.primitives.type_checks import INTEGERS, NUMBERS, ORDERED, Domain
 from sgraph.stablehlo.builder import Builder, Value
 from sgraph.stablehlo.text import i64_array
 
-_LARGE, _LONG_ROW = 1 << 14, 8
-
 
 def extremes(dtype: DType) -> tuple[Scalar, Scalar]:
     """The least and the greatest value of an ordered dtype."""
@@ -40,29 +37,10 @@ def extremes(dtype: DType) -> tuple[Scalar, Scalar]:
     return (False, True) if dtype == dtypes.BOOL else (-math.inf, math.inf)
 
 
-def _has_long_float_rows(x: TensorType, axes: Shape) -> bool:
-    is_float = dtypes.KINDS[x.dtype] is Kind.FLOAT
-    return is_float and x.size >= _LARGE and x.ndim - 1 in axes and x.shape[-1] >= _LONG_ROW
-
-
 def ordered_bits(bits: Tracer) -> Tracer:
     """Signed integers in the order of the floats that have these bits. It is its own inverse."""
     greatest = dtypes.integer_range(bits.dtype)[1]
     return select_p(lt_p(bits, like(bits, 0)), xor_p(bits, like(bits, greatest)), bits)
-
-
-def _extreme_of_bits(primitive: Primitive, x: Tracer, axes: Shape) -> Tracer:
-    """Reduces integers that are in the floats' order, with NaN beyond all.
-
-    XLA vectorises that, but takes a row of floats one by one, five times slower.
-    """
-    dtype = dtypes.canonical(f"i{x.dtype.itemsize}")
-    least, greatest = dtypes.integer_range(dtype)
-    keys = ordered_bits(bitcast_p(x, dtype=dtype))
-    nan = like(keys, greatest if primitive is reduce_max_p else least)
-    return bitcast_p(
-        ordered_bits(primitive(select_p(ne_p(x, x), nan, keys), axes=axes)), dtype=x.dtype
-    )
 
 
 def _reduction(
@@ -77,8 +55,6 @@ def _reduction(
 
     @registry.lowering.register(primitive)
     def lower(builder: Builder, out: TensorType, x: Value, *, axes: Shape) -> Value:
-        if op != "multiply" and _has_long_float_rows(x.type, axes):
-            return builder.expand(lambda x: _extreme_of_bits(primitive, x, axes), x)[0]
         return lower_reduction(builder, out, x, axes, op, identity(out.dtype))
 
     registry.batching[primitive] = lambda operands, batched, *, axes: primitive(
