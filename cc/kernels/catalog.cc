@@ -4,6 +4,7 @@
 
 #include "cc/kernels/convolution/kernels.h"
 #include "cc/kernels/fusion/kernels.h"
+#include "cc/kernels/indexing/kernels.h"
 #include "cc/kernels/lapack/kernels.h"
 #include "cc/kernels/layout/kernels.h"
 #include "cc/kernels/prefixes/kernels.h"
@@ -15,7 +16,8 @@ namespace sgraph::kernels {
 const Kernel* FindKernel(std::string_view name) {
   for (std::span<const Kernel> family :
        {FusionKernels(), ProductKernels(), ConvolutionKernels(),
-        SortingKernels(), PrefixKernels(), LayoutKernels(), LapackKernels()}) {
+        SortingKernels(), PrefixKernels(), LayoutKernels(), IndexingKernels(),
+        LapackKernels()}) {
     for (const Kernel& kernel : family) {
       if (kernel.name == name) return &kernel;
     }

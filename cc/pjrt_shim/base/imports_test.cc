@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "gtest/gtest.h"
+#include "xla/pjrt/c/pjrt_c_api.h"
 
 namespace sgraph {
 namespace {
@@ -26,7 +27,12 @@ TEST(ImportsTest, ReplacesAFunctionForOneLibrary) {
   ASSERT_TRUE(ReplaceImport(get_api, "_Znwm", counting));
   delete new int;
   EXPECT_EQ(calls, 0);
-  reinterpret_cast<const void* (*)()>(get_api)();
+  // The plugin allocates an error, for arguments of the wrong size.
+  const PJRT_Api* api = reinterpret_cast<const PJRT_Api* (*)()>(get_api)();
+  PJRT_Client_Destroy_Args wrong = {};
+  PJRT_Error_Destroy_Args error = {PJRT_Error_Destroy_Args_STRUCT_SIZE, nullptr,
+                                   api->PJRT_Client_Destroy(&wrong)};
+  api->PJRT_Error_Destroy(&error);
   EXPECT_GT(calls, 0);
 }
 

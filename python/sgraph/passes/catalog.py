@@ -15,7 +15,7 @@ from sgraph.passes.cpu import (
     short_sums,
 )
 from sgraph.passes.cpu import windows as cpu_windows
-from sgraph.passes.kernels import blas, fusions, lapack, matmul, prefixes, sorting
+from sgraph.passes.kernels import blas, fusions, lapack, matmul, prefixes, scatters, sorting
 from sgraph.passes.kernels import convolutions as kernel_convolutions
 from sgraph.passes.kernels import transposes as kernel_transposes
 from sgraph.passes.legalize import (
@@ -154,6 +154,7 @@ PASSES = (
     _kernels("cpu/conv", kernel_convolutions.REWRITERS),
     _kernels("cpu/sorting", sorting.REWRITERS),
     _kernels("cpu/prefixes", prefixes.REWRITERS),
+    _kernels("cpu/scatters", scatters.REWRITERS),
     _kernels("cpu/fusions", fusions.REWRITERS),
     Pass("cpu/dots", (CPU,), (dots.in_loops, dots.swaps)),
     Pass("cpu/barriers", (CPU,), (barriers.rules,)),

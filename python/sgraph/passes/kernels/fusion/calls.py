@@ -5,69 +5,18 @@ from sgraph.core.editor import Editor, Site, number, uses
 from sgraph.core.graph import Equation
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType, tensor_type
-from sgraph.core.values import convert, convert_p, full_p
+from sgraph.core.values import convert, full_p
 from sgraph.passes.kernels.fusion import translations
 from sgraph.passes.kernels.fusion.groups import Group, Level, geometry
 from sgraph.passes.kernels.fusion.instructions import CARRIERS, Op, Program, Reduction, Value
+from sgraph.passes.kernels.fusion.storage import REPEATABLE, Storage
 from sgraph.passes.kernels.fusion.translations import ELEMENTWISE, REDUCTIONS, Terms
-from sgraph.passes.kernels.fusion.views import VIEWS, view_of
-from sgraph.primitives import bitwise
-from sgraph.primitives.arithmetic import add_p, div_p, mul_p, neg_p, sub_p
+from sgraph.passes.kernels.fusion.views import view_of
+from sgraph.primitives.arithmetic import mul_p
 from sgraph.primitives.broadcast import broadcast_p, reduce_sum_p
 from sgraph.primitives.foreign_call import call_kernel
 from sgraph.primitives.layout import reshape_p
-from sgraph.primitives.piecewise import abs_p, max_p, min_p
-from sgraph.primitives.selection import COMPARISONS, select_p
-
-# XLA and the kernel give the same bits for these, unless a sum takes in a product.
-_REPEATABLE = COMPARISONS | {
-    convert_p, add_p, sub_p, mul_p, div_p, neg_p, abs_p, select_p,
-    bitwise.and_p, bitwise.or_p, bitwise.not_p,
-}  # fmt: skip
-_MOST_REPEATED = 4
-
-
-class _Storage:
-    """Which values of a group the kernel stores. Their users compute the other exports again."""
-
-    def __init__(
-        self, group: Group, members: list[Site], exports: dict[Site, bool], repeated: set[int]
-    ) -> None:
-        self._group, self._repeated = group, repeated
-        self._keeps_rows = any(x.primitive is broadcast_p for x in members)
-        self.stored: dict[Tracer, None] = {}
-        for x, needs_storage in exports.items():
-            self._provide(x, needs_storage or not self._is_cheap(x))
-
-    def _provide(self, x: Tracer, is_stored: bool) -> None:
-        level = self._group.members.get(number(x))
-        if level is None or x in self.stored:
-            return
-        if level is not Level.WHOLE:
-            is_stored = self._keeps_rows or x.primitive in REDUCTIONS
-        if is_stored and x.primitive not in VIEWS:
-            self.stored[x] = None
-            return
-        for operand in x.operands:
-            self._provide(operand, is_stored)
-
-    def _is_cheap(self, root: Tracer) -> bool:
-        """Whether a few operations give it from one stored array of its size, or one from two."""
-        stack, operations, arrays = [(root, False)], set(), set()
-        while stack:
-            x, is_added = stack.pop()
-            is_member = self._group.members.get(number(x)) is Level.WHOLE
-            if x in self.stored or not (is_member or number(x) in self._repeated):
-                if x.primitive is not full_p and view_of(x).base.size >= self._group.size:
-                    arrays.add(x)
-                continue
-            if x.primitive not in VIEWS:
-                operations.add(x)
-                is_exact = x.primitive in _REPEATABLE and not (is_added and x.primitive is mul_p)
-                if not is_exact or len(operations) > _MOST_REPEATED:
-                    return False
-            stack += [(y, is_added or x.primitive in (add_p, sub_p)) for y in x.operands]
-        return len(arrays) <= (2 if len(operations) == 1 else 1)
+from sgraph.primitives.piecewise import max_p, min_p
 
 
 class _Emitter:
@@ -169,7 +118,7 @@ def replace_group(editor: Editor, group: Group, repeated: set[int]) -> list[Equa
         for x in members
         if x.value in group.exports and editor.uses[x.value]
     }
-    stored = _Storage(group, members, exports, repeated).stored
+    stored = Storage(group, members, exports, repeated).stored
     known = _call(group, members, [x for x in members if x in stored], repeated) if stored else {}
 
     def outside(x: Tracer) -> Tracer:
@@ -183,8 +132,15 @@ def replace_group(editor: Editor, group: Group, repeated: set[int]) -> list[Equa
     again = [
         editor.site(new)
         for new in added
-        if new.primitive in _REPEATABLE or new.primitive is reshape_p
+        if new.primitive in REPEATABLE or new.primitive is reshape_p
     ]
     repeated.update([x.value for x in again if x.size == group.size])
     editor.release_tracers()
     return added
+
+
+def leave_group(editor: Editor, group: Group, repeated: set[int]) -> None:
+    """Lets later kernels compute the cheap values of a group that stays with XLA."""
+    if not all(group.exports.values()):
+        exports = {editor.tracer(v): group.exports[v] for v in group.members if v in group.exports}
+        repeated |= Storage(group, [], exports, repeated).recomputed

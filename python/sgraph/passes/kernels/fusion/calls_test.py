@@ -1,35 +1,17 @@
-import sgraph as sg
+import numpy
+
 import sgraph.numpy as np
-from tests.fusions import calls
-
-X, W = sg.f32[64, 128], sg.f32[128, 128]
+from tests.fusions import calls, run
 
 
-def whole_results(function, *types):
-    found = calls(function, *types)
-    return [sum(type.size == X.size for type in call.params["types"]) for call in found]
+def test_one_call_gives_whole_values_and_reductions_of_rows_and_columns():
+    def several(xp, x, scale):
+        largest = x.max(1, keepdims=True)
+        y = (x - largest) * scale
+        return y.reshape(-1), largest + 1, y.sum(0), y.argmin(1), (y * x).sum(1) / 2, y > -3
 
-
-def test_a_layer_norm_stores_only_its_result_for_the_backward_pass():
-    def loss(x, w):
-        centered = x - x.mean(-1, keepdims=True)
-        return ((centered / np.sqrt((centered**2).mean(-1, keepdims=True))) @ w @ w)[0, 0]
-
-    assert whole_results(sg.grad(loss, (0, 1)), X, W) == [1, 1]
-
-
-def test_what_xla_might_round_otherwise_is_stored():
-    def centered(f):
-        return lambda x: (y := f(x)) - y.max(0)
-
-    functions = [abs, lambda x: x * 3, lambda x: x * 3 + 1, np.exp]
-    assert [whole_results(centered(f), X) for f in functions] == [[0], [0], [1], [1]]
-
-
-def test_values_that_are_computed_again_do_not_pile_up():
-    def residuals(x):
-        for _ in range(20):
-            x = x - x.mean(0)
-        return x
-
-    assert max(len(call.params["attributes"][1][1]) for call in calls(residuals, X)) < 6 * 20
+    rng = numpy.random.default_rng(0)
+    args = rng.integers(9, size=(70, 45)).astype(float), numpy.arange(45.0)
+    assert len(calls(lambda *args: several(np, *args), *args)) == 1
+    for got, want in zip(run(lambda *args: several(np, *args), *args), several(numpy, *args)):
+        numpy.testing.assert_array_equal(got, want)

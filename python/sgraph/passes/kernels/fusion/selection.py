@@ -6,7 +6,7 @@ from sgraph.core.editor import Editor
 from sgraph.core.graph import Equation
 from sgraph.core.location import interpreter
 from sgraph.core.tracer import Tracer
-from sgraph.passes.kernels.fusion.calls import replace_group
+from sgraph.passes.kernels.fusion.calls import leave_group, replace_group
 from sgraph.passes.kernels.fusion.groups import Group, Level, alone, find_groups
 from sgraph.passes.kernels.fusion.views import VIEWS
 
@@ -17,7 +17,8 @@ _OPERATIONS_PER_GAIN = 32
 
 def _chosen(
     editor: Editor, groups: list[Group], gains: Callable[[Tracer], bool]
-) -> Iterator[Group]:
+) -> Iterator[tuple[Group, bool]]:
+    """Groups, each with whether the kernel takes it."""
     positions: dict[int, int] = {}
     for group in groups:
         members = list(map(editor.tracer, group.members))
@@ -28,10 +29,12 @@ def _chosen(
             [group.members[x.value] is Level.WHOLE and x.primitive not in VIEWS for x in members]
         )
         if gaining and work <= _OPERATIONS_PER_GAIN * len(gaining):
-            yield group
+            yield group, True
         elif gaining:
             positions = positions or {id(e): n for n, e in enumerate(editor.equations)}
-            yield from (alone(x, positions[id(x.equation)]) for x in gaining)
+            yield from ((alone(x, positions[id(x.equation)]), True) for x in gaining)
+        else:
+            yield group, False
 
 
 @interpreter
@@ -41,6 +44,10 @@ def fuse(editor: Editor, least_size: int, gains: Callable[[Tracer], bool]) -> No
     editor.release_tracers()
     repeated: set[int] = set()
     replacements: list[tuple[int, list[Equation]]] = []
-    for group in sorted(groups, key=lambda group: group.position):
-        replacements.append((group.position, replace_group(editor, group, repeated)))
+    for group, is_taken in sorted(groups, key=lambda pair: pair[0].position):
+        if is_taken:
+            replacements.append((group.position, replace_group(editor, group, repeated)))
+        else:
+            leave_group(editor, group, repeated)
+    editor.release_tracers()
     editor.splice(replacements)
