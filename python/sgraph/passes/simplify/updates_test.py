@@ -26,5 +26,8 @@ def test_one_window_is_updated_in_place_and_left_out_if_it_does_not_fit(row):
 def test_a_literal_start_needs_no_gather_unless_it_must_be_clamped():
     inside = lambda x: x.at[1:, 1:].add(1)
     assert not equations(after("simplify", inside, X), "gather")
-    clamped = lambda x: (ops.dynamic_slice(x, [np.full((), 9) + 0, 1], [2, 2]), inside(x))
+    clamped = lambda x: (
+        ops.dynamic_slice(x, [np.full((), 9) + 0, 1], [2, 2], mode="clip"),
+        inside(x),
+    )
     assert assert_same_without("simplify", clamped, X)[0].tolist() == X[2:, 1:].tolist()
