@@ -123,7 +123,7 @@ HWY_INLINE hn::Vec<D> FlushingExp(D d, hn::Vec<D> x) {
 }
 
 template <Operation kOperation, class D>
-HWY_INLINE Estimate<D> Approximate(D d, hn::Vec<D> x, hn::Vec<D> y) {
+HWY_INLINE Estimate<D> WithoutSignedZeros(D d, hn::Vec<D> x, hn::Vec<D> y) {
   using enum Operation;
   using T = hn::TFromD<D>;
   constexpr double kOverflow = sizeof(T) == 4 ? 88 : 706;
@@ -143,8 +143,8 @@ HWY_INLINE Estimate<D> Approximate(D d, hn::Vec<D> x, hn::Vec<D> y) {
   } else if constexpr (kOperation == kCos) {
     return Periodic(d, x, hn::Cos(d, x));
   } else if constexpr (kOperation == kTan) {
-    const auto sine = Approximate<kSin>(d, x, y);
-    const auto cosine = Approximate<kCos>(d, x, y);
+    const auto sine = WithoutSignedZeros<kSin>(d, x, y);
+    const auto cosine = WithoutSignedZeros<kCos>(d, x, y);
     return {hn::Div(sine.value, cosine.value),
             hn::And(sine.is_accurate, cosine.is_accurate)};
   } else if constexpr (kOperation == kAsin) {
@@ -169,6 +169,18 @@ HWY_INLINE Estimate<D> Approximate(D d, hn::Vec<D> x, hn::Vec<D> y) {
     return {FlushingExp(d, exponent),
             hn::And(IsPositiveNormal(d, x), IsBelow(d, exponent, kOverflow))};
   }
+}
+
+template <Operation kOperation, class D>
+HWY_INLINE Estimate<D> Approximate(D d, hn::Vec<D> x, hn::Vec<D> y) {
+  using enum Operation;
+  Estimate<D> estimate = WithoutSignedZeros<kOperation>(d, x, y);
+  constexpr bool kKeepsZero = kOperation != kExp && kOperation != kLog &&
+                              kOperation != kCos && kOperation != kAcos &&
+                              kOperation < kPow;
+  if (kKeepsZero)
+    estimate.value = hn::IfThenElse(hn::Eq(x, hn::Zero(d)), x, estimate.value);
+  return estimate;
 }
 
 constexpr uint64_t LowBits(int count) { return (uint64_t{1} << count) - 1; }

@@ -128,6 +128,8 @@ def test_elementary_functions_keep_their_ulps_everywhere(dtype, target):
             rounded = exact.astype(dtype)
             is_same = (got == rounded) | (numpy.isnan(got) & numpy.isnan(rounded))
             is_same |= abs(got - exact) <= 4 * info.tiny  # Subnormal steps are flushed.
+            is_same &= (x != 0) | (rounded != 0) | (numpy.signbit(got) == numpy.signbit(rounded))
+            assert is_same[(x == 0) & (rounded == 0)].all(), name
             ulps = numpy.where(is_same, 0, abs(got - exact) / numpy.spacing(abs(rounded)))
             if not ulps.max() <= ULPS.get(name, 4):
                 worst[name] = ulps.max(), x[ulps.argmax()], y[ulps.argmax()]
