@@ -9,8 +9,24 @@ from pathlib import Path
 
 import pytest
 
+import sgraph as sg
+import sgraph.numpy as np
+
 PAGE = Path("docs/embedding.md").read_text()
 TOOLS = Path(sys.executable).resolve().with_name("x86_64-conda-linux-gnu-")
+DETERMINANT = """
+#include <dlfcn.h>
+
+#include <cstdio>
+
+#include "sgraph_cpp.h"
+
+int main() {
+  const std::vector<float> x = {2, 1, 1, 3};
+  const float y = sgraph::Model("det.sgraph").Run({x}).Read<float>(0)[0];
+  std::printf("%g %d", y, !!dlopen("libscipy_openblas.so", RTLD_LAZY | RTLD_NOLOAD));
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -56,3 +72,19 @@ def test_the_library_exports_its_header_alone_and_needs_no_runtime(folder):
     assert exported == {"SGRAPH_1", *re.findall(r"\b(sgraph_\w+)\(", header)}
     needed = re.findall(r"NEEDED.*\[(.*)\]", shell("readelf -d sgraph/lib/libsgraph.so", folder))
     assert "libc.so.6" in needed and not re.search(r"stdc\+\+|python", " ".join(needed))
+
+
+def test_a_host_finds_openblas_or_runs_the_portable_module(folder):
+    graph = sg.trace(np.linalg.det, sg.f32[2, 2])
+    sg.export(graph, folder / "det.sgraph", target=sg.Target("cpu", kernels=True))
+    (folder / "host.cc").write_text(DETERMINANT)
+    (command,) = re.findall(r"^g.. .*host\.cc .*", PAGE, re.MULTILINE)
+    shell(f"{command} -ldl", folder)
+    assert shell("./host", folder) == "5 1"
+    (folder / "sgraph/lib/libscipy_openblas.so").unlink()
+    assert shell("./host", folder) == "5 0"
+
+
+def test_it_has_the_licences_of_what_it_holds(folder):
+    assert "Apache License" in (folder / "sgraph/licenses/highway.txt").read_text()
+    assert "LAPACK" in (folder / "sgraph/licenses/openblas.txt").read_text()

@@ -244,7 +244,8 @@ def squares(results):
 
 LINEAR_ALGEBRA = {
     "solve": shared(lambda np, a, b: np.linalg.solve(a, b), REGULAR, NOISE, scale=4),
-    "det": shared(lambda np, a: [np.linalg.det(a), np.linalg.slogdet(a)[1]], REGULAR, scale=8),
+    "det": shared(lambda np, a: np.linalg.det(a), REGULAR, scale=8),
+    "slogdet": shared(lambda np, a: np.linalg.slogdet(a)[1], REGULAR, scale=8),
     "cholesky": shared(lambda np, a: np.linalg.cholesky(a @ a.T), REGULAR, scale=8),
     "triangular": Case(
         np.linalg.solve_triangular,

@@ -185,10 +185,11 @@ def _wheel(ctx):
     files = [f for f in runfiles if f.owner.repo_name == ctx.label.repo_name]
     out = ctx.actions.declare_directory(ctx.label.name)
     arguments = [out.path, ctx.var.get("python", "3.12"), ctx.file._pyproject.path]
+    arguments += [path + "=" + target.files.to_list()[0].path for target, path in ctx.attr.other_licenses.items()]
     ctx.actions.run(
         executable = ctx.executable._tool,
         arguments = arguments + [f.short_path.removeprefix("python/") + "=" + f.path for f in files],
-        inputs = files + [ctx.file._pyproject] + ctx.files.metadata,
+        inputs = files + [ctx.file._pyproject] + ctx.files.metadata + ctx.files.other_licenses,
         outputs = [out],
         mnemonic = "Wheel",
     )
@@ -200,6 +201,7 @@ wheel = rule(
     attrs = {
         "library": attr.label(mandatory = True),
         "metadata": attr.label_list(allow_files = True, doc = "The files that pyproject.toml names."),
+        "other_licenses": attr.label_keyed_string_dict(allow_files = True, doc = "Each maps to a path in licenses/."),
         "_pyproject": attr.label(default = _PYPROJECT, allow_single_file = True),
         "_tool": attr.label(default = "//tools:make_wheel", executable = True, cfg = "exec"),
     },

@@ -1,4 +1,7 @@
-"""Writes a reproducible wheel: make_wheel OUT_DIR PYTHON_VERSION PYPROJECT NAME=PATH..."""
+"""Writes a reproducible wheel: make_wheel OUT_DIR PYTHON_VERSION PYPROJECT NAME=PATH...
+
+A NAME in licenses/ is that of a library's licence, and goes with the metadata.
+"""
 
 import base64
 import hashlib
@@ -10,16 +13,19 @@ from pathlib import Path
 from absl import app
 
 
-def _metadata(pyproject: Path, tag: str) -> tuple[str, dict[str, bytes]]:
+def _metadata(
+    pyproject: Path, tag: str, others: Mapping[str, Path]
+) -> tuple[str, dict[str, bytes]]:
     """The distribution's name and version, and the files of its .dist-info."""
     project = tomllib.loads(pyproject.read_text())["project"]
+    licenses = {name: pyproject.with_name(name) for name in project["license-files"]} | dict(others)
     headers = [
         "Metadata-Version: 2.4",
         f"Name: {project['name']}",
         f"Version: {project['version']}",
         f"Summary: {project['description']}",
         f"License-Expression: {project['license']}",
-        *(f"License-File: {name}" for name in project["license-files"]),
+        *(f"License-File: {name}" for name in licenses),
         f"Requires-Python: {project['requires-python']}",
         *(f"Requires-Dist: {requirement}" for requirement in project["dependencies"]),
         *(
@@ -35,8 +41,7 @@ def _metadata(pyproject: Path, tag: str) -> tuple[str, dict[str, bytes]]:
     readme = pyproject.with_name(project["readme"]).read_text()
     wheel = f"Wheel-Version: 1.0\nGenerator: bazel\nRoot-Is-Purelib: false\nTag: {tag}\n"
     files = {"METADATA": "\n".join([*headers, "", readme]).encode(), "WHEEL": wheel.encode()}
-    for name in project["license-files"]:
-        files[f"licenses/{name}"] = pyproject.with_name(name).read_bytes()
+    files |= {f"licenses/{name}": path.read_bytes() for name, path in licenses.items()}
     return f"{project['name']}-{project['version']}", files
 
 
@@ -44,8 +49,11 @@ def write_wheel(out: Path, python: str, pyproject: Path, contents: Mapping[str, 
     """Packs `contents` for the CPython version `python`, such as "3.12"."""
     abi = "cp" + python.replace(".", "")
     tag = f"{abi}-{abi}-manylinux_2_28_x86_64"
-    stem, metadata = _metadata(pyproject, tag)
-    files = {name: path.read_bytes() for name, path in sorted(contents.items())}
+    paths = dict(sorted(contents.items()))
+    names = [name for name in paths if name.startswith("licenses/")]
+    licenses = {name.removeprefix("licenses/"): paths.pop(name) for name in names}
+    stem, metadata = _metadata(pyproject, tag, licenses)
+    files = {name: path.read_bytes() for name, path in paths.items()}
     files |= {f"{stem}.dist-info/{name}": data for name, data in metadata.items()}
     record = ""
     for name, data in files.items():

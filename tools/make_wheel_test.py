@@ -15,7 +15,8 @@ def test_the_wheel_is_reproducible_and_its_record_is_right(tmp_path):
         "pyproject.toml": Path("pyproject.toml").read_text(),
     }.items():
         (tmp_path / name).write_text(text)
-    arguments = tmp_path, "3.11", tmp_path / "pyproject.toml", {"sgraph/a.py": tmp_path / "a.py"}
+    contents = {"sgraph/a.py": tmp_path / "a.py", "licenses/b.txt": tmp_path / "LICENSE"}
+    arguments = tmp_path, "3.11", tmp_path / "pyproject.toml", contents
     first = make_wheel.write_wheel(*arguments).read_bytes()
     wheel = make_wheel.write_wheel(*arguments)
     assert wheel.read_bytes() == first and wheel.name.endswith(
@@ -30,3 +31,5 @@ def test_the_wheel_is_reproducible_and_its_record_is_right(tmp_path):
                 == hashlib.sha256(archive.read(name)).digest()
             )
         assert b"Requires-Dist: xla-cpu-pjrt" in archive.read(rows[1][0])
+        assert b"License-File: b.txt" in archive.read(rows[1][0])
+        assert archive.read(rows[1][0].replace("METADATA", "licenses/b.txt")) == b"terms"

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "cc/kernels/lapack/blas.h"
+#include "cc/kernels/lapack/panels.h"
 #include "cc/kernels/lapack/pieces.h"
 #include "cc/kernels/openblas/library.h"
 
@@ -75,10 +76,9 @@ void ByPanels(const Workers& workers, const Matrix<T>& a) {
     Multiply<T>(-1, l.RowsFrom(first + count), Adjoint(l.Rows(first, count)), 1,
                 part.RowsFrom(first + count));
   };
-  FactorByPanels(workers, n, n, PanelWidth(n), factor, update,
-                 [&](int64_t k, int64_t width) {
-                   return kProductWork<T> * (n - k) * width / 2;
-                 });
+  Panels{n,      n,     PanelWidth(n), kProductWork<T> * a.size() * n / 2,
+         factor, update}
+      .Run(workers);
 }
 
 template <typename T>

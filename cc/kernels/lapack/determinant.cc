@@ -1,5 +1,6 @@
 #include "cc/kernels/lapack/determinant.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "cc/kernels/lapack/lu.h"
@@ -8,7 +9,11 @@
 namespace sgraph::kernels::lapack {
 namespace {
 
-constexpr int64_t kSmall = 8;
+// Well within the range of float.
+template <typename T>
+bool IsInRange(T x) {
+  return (LargerPart(x) > 1e-30) & (LargerPart(x) < 1e30);
+}
 
 template <typename T>
 T TimesPowerOfTwo(T x, int exponent) {
@@ -19,37 +24,82 @@ T TimesPowerOfTwo(T x, int exponent) {
   }
 }
 
+// In double precision. It is 0 if the terms cancel too far to be trusted, or
+// might have left the range.
+template <int kSize, typename T>
+T ByCofactors(const T* a) {
+  const auto at = [&](int i, int j) { return InDouble<T>(a[i * kSize + j]); };
+  InDouble<T> sum = 0;
+  double terms = 0, factors = 0;
+  const auto add = [&](InDouble<T> factor, int left, int right) {
+    const auto plus = at(kSize - 2, left) * at(kSize - 1, right);
+    const auto minus = at(kSize - 2, right) * at(kSize - 1, left);
+    sum += factor * (plus - minus);
+    terms += LargerPart(factor) * (LargerPart(plus) + LargerPart(minus));
+    factors += LargerPart(factor);
+  };
+  if constexpr (kSize == 2) {
+    add(1, 0, 1);
+  } else {
+    for (int j = 0; j < 3; ++j) add(at(0, j), (j + 1) % 3, (j + 2) % 3);
+  }
+  // With two rows, elimination cancels just as much. But it finds exact zeros.
+  constexpr double kCancellation =
+      sizeof(Real<T>) == 4 || kSize == 2 ? 0x1p24 : 16;
+  const bool is_sure = (factors < 1e80) & IsInRange(sum) &
+                       (LargerPart(sum) * kCancellation > terms);
+  return is_sure ? T(sum) : T(0);
+}
+
 template <typename T>
-T ByElimination(const Workers& workers, const Matrix<T>& a, T* memory,
-                int32_t* rows) {
-  const Matrix<T> lu = RowMajor(memory, a.rows, a.rows);
+InDouble<T> ByElimination(const Workers& workers, const Matrix<T>& a,
+                          const Matrix<T>& lu, int32_t* rows,
+                          int32_t& exponent) {
   InDouble<T> product = FactorLu(workers, a, lu, rows);
-  int exponent = 0;
-  const auto near_one = [&](InDouble<T> x) {
-    const double size = LargerPart(x);
-    if ((size > 1e-100 && size < 1e100) || !std::isnormal(size)) return x;
-    exponent += std::ilogb(size);
-    return TimesPowerOfTwo(x, -std::ilogb(size));
+  const auto in_range = [&](InDouble<T> x) {
+    if (IsInRange(x) || !std::isnormal(LargerPart(x))) return x;
+    const int shift = std::ilogb(LargerPart(x));
+    exponent += shift;
+    return TimesPowerOfTwo(x, -shift);
   };
   for (int64_t i = 0; i < a.rows; ++i)
-    product = near_one(product * near_one(lu(i, i)));
-  return T(exponent == 0 ? product : TimesPowerOfTwo(product, exponent));
+    product = in_range(product * in_range(lu(i, i)));
+  return product;
 }
 
 }  // namespace
 
 template <typename T>
-T Determinant(const Workers& workers, const Matrix<T>& a) {
-  if (a.rows > kSmall) {
-    return ByElimination(workers, a, Scratch<T>(a.size()).data(),
-                         Scratch<int32_t>(a.rows).data());
+void Determinants(const Workers& workers, const Matrix<T>& first, int64_t count,
+                  T* values, int32_t* exponents) {
+  const int64_t n = first.rows;
+  const T* const all = first.data;
+  if (n == 2) {
+    for (int64_t i = 0; i < count; ++i) values[i] = ByCofactors<2>(all + 4 * i);
+  } else if (n == 3) {
+    for (int64_t i = 0; i < count; ++i) values[i] = ByCofactors<3>(all + 9 * i);
+  } else {
+    std::fill_n(values, count, T(0));
   }
-  Real<T> memory[2 * kSmall * kSmall];  // Complex numbers would be zeroed.
-  int32_t rows[kSmall];
-  return ByElimination(workers, a, reinterpret_cast<T*>(memory), rows);
+  if (exponents) std::fill_n(exponents, count, 0);
+  const Scratch<T> lu(n * n);
+  const Scratch<int32_t> rows(n);
+  for (int64_t i = 0; i < count; ++i) {
+    if (values[i] != T(0)) continue;
+    Matrix<T> a = first;
+    a.data += i * n * n;
+    int32_t exponent = 0;
+    const auto value = ByElimination(workers, a, RowMajor(lu.data(), n, n),
+                                     rows.data(), exponent);
+    if (exponents) exponents[i] = exponent;
+    values[i] = T(
+        exponents || exponent == 0 ? value : TimesPowerOfTwo(value, exponent));
+  }
 }
 
-#define INSTANTIATE(T) template T Determinant(const Workers&, const Matrix<T>&);
+#define INSTANTIATE(T)                                                      \
+  template void Determinants(const Workers&, const Matrix<T>&, int64_t, T*, \
+                             int32_t*);
 SGRAPH_FOR_MATRIX_TYPES(INSTANTIATE)
 
 }  // namespace sgraph::kernels::lapack

@@ -128,16 +128,22 @@ void LuInverse(const Call& call, T) {
                 });
 }
 
-// a -> the determinant
+// a -> the determinant, or a value and the power of two that it lacks
 template <typename T>
 void Det(const Call& call, T) {
   const auto a = Squares<T>(call, call.Int("transposed_a"));
   const int64_t n = a.rows();
-  T* const out = Stack<T>(call, call.result(0), 0)[0].data;
-  ForEachMatrix(call, Work<T>(n * n, n / 2),
-                [&](const Workers& workers, int64_t i) {
-                  out[i] = Determinant(workers, a[i]);
-                });
+  const Stack<T> values(call, call.result(0), 0);
+  int32_t* const exponents =
+      call.results.size() > 1 ? Stack<int32_t>(call, call.result(1), 0)[0].data
+                              : nullptr;
+  const double work =
+      n <= 3 ? 30 * kProductWork<T> * (n * n + 1) : Work<T>(n * n, n / 2);
+  ForEachGroup(
+      call, work, [&](const Workers& workers, int64_t first, int64_t end) {
+        Determinants(workers, a[first], end - first, values[first].data,
+                     exponents ? exponents + first : nullptr);
+      });
 }
 
 // a -> q, r. q may have no columns.

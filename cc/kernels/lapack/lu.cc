@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "cc/kernels/lapack/blas.h"
+#include "cc/kernels/lapack/panels.h"
 #include "cc/kernels/lapack/pieces.h"
 #include "cc/kernels/lapack/triangular.h"
 #include "cc/kernels/openblas/library.h"
@@ -69,8 +70,14 @@ void Eliminate(const Matrix<T>& a, const Matrix<T>& work, int32_t* swaps) {
 template <typename T>
 void SwapRows(const Matrix<T>& a, const int32_t* swaps, int64_t first,
               int64_t end) {
-  for (int64_t i = first; i < end; ++i)
+  constexpr int64_t kAhead = 2, kLine = 64 / sizeof(T);
+  for (int64_t i = first; i < end; ++i) {
+    // The rows are short and scattered, which the hardware cannot foresee.
+    const T* const later = &a(swaps[std::min(i + kAhead, end - 1)], 0);
+    for (int64_t j = 0; j < a.columns; j += kLine)
+      __builtin_prefetch(later + j, 1);
     std::swap_ranges(&a(i, 0), &a(i, 0) + a.columns, &a(swaps[i], 0));
+  }
 }
 
 template <typename T>
@@ -91,10 +98,8 @@ void EliminateByPanels(const Workers& workers, const Matrix<T>& a,
     Multiply<T>(-1, l.RowsFrom(k + width), part.Rows(k, width), 1,
                 part.RowsFrom(k + width));
   };
-  FactorByPanels(workers, n, n, panel, factor, update,
-                 [&](int64_t k, int64_t width) {
-                   return kProductWork<T> * (n - k) * width;
-                 });
+  Panels{n, n, panel, kProductWork<T> * a.size() * n, factor, update}.Run(
+      workers);
   // Each panel's L still lacks the swaps of later panels.
   ForEach(workers, CeilDiv(n, panel) - 1, a.size() * kElementWork<T>,
           [&](int64_t i) {

@@ -95,7 +95,7 @@ struct Substitutes {
       return Get().hemv.Unreserved(triangle, size, alpha, a, lda, x, x_step,
                                    beta, y, y_step);
     const int64_t n = *size,
-                  count = Pieces(n, kElementWork<T> * n * n / 2, 256).count();
+                  count = Pieces(n, kElementWork<T> * n * n, 256).count();
     const Matrix<T> whole = {a, n, n, 1, *lda};
     // The pieces have equal areas.
     const auto start = [&](int64_t piece) {

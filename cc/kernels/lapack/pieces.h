@@ -53,32 +53,6 @@ class Pieces {
   int64_t length_, width_;
 };
 
-// The skeleton of a blocked factorisation of the first `count` columns out of
-// `total`. `factor(start, width)` does a panel, and `update(start, width,
-// first, columns)` applies it to later columns, which costs `work(start,
-// width)` for each. The next panel is factored while the rest is still being
-// updated.
-void FactorByPanels(const Workers& workers, int64_t count, int64_t total,
-                    int64_t panel, const auto& factor, const auto& update,
-                    const auto& work) {
-  factor(0, std::min(panel, count));
-  for (int64_t start = 0; start < count; start += panel) {
-    const int64_t width = std::min(panel, count - start), next = start + width;
-    const int64_t next_width = std::min(panel, count - next);
-    const int64_t rest = next + next_width;
-    const double all_work = work(start, width) * (total - rest);
-    const Pieces pieces(total - rest, all_work, 3 * panel / 2);
-    ForEach(workers, 1 + pieces.count(), 2 * all_work, [&](int64_t i) {
-      if (i > 0) {
-        update(start, width, rest + pieces.start(i - 1), pieces.width(i - 1));
-      } else if (next_width > 0) {
-        update(start, width, next, next_width);
-        factor(next, next_width);
-      }
-    });
-  }
-}
-
 }  // namespace sgraph::kernels::lapack
 
 #endif  // SGRAPH_CC_KERNELS_LAPACK_PIECES_H_

@@ -5,6 +5,7 @@
 
 #include "cc/kernels/lapack/blas.h"
 #include "cc/kernels/lapack/householder.h"
+#include "cc/kernels/lapack/panels.h"
 #include "cc/kernels/lapack/pieces.h"
 
 namespace sgraph::kernels::lapack {
@@ -62,10 +63,8 @@ Reflectors<T>::Reflectors(const Workers& workers, const Matrix<T>& a,
     ApplyBlock(V(k), Triangular(k), true, c, c.rows);
     Copy(c.Rows(0, width), r.Block(k, first, width, columns));
   };
-  FactorByPanels(workers, count(), a.columns, panel_, factor, update,
-                 [&](int64_t k, int64_t width) {
-                   return 2 * kProductWork<T> * (a.rows - k) * width;
-                 });
+  const double work = 2 * kProductWork<T> * a.size() * count();
+  Panels{count(), a.columns, panel_, work, factor, update}.Run(workers);
 }
 
 template <typename T>

@@ -68,9 +68,9 @@ class Stack {
   Matrix<T> first_;
 };
 
-// Calls `task(workers, index)` for each matrix of the first operand, unless the
-// results are empty. `work` is that of one.
-void ForEachMatrix(const Call& call, double work, const auto& task) {
+// Calls `task(workers, first, end)` for groups of the first operand's matrices,
+// unless the results are empty. `work` is that of one matrix.
+void ForEachGroup(const Call& call, double work, const auto& task) {
   if (std::ranges::none_of(call.results, &Array::size)) return;
   const Array& first = call.operand(0);
   const int64_t count =
@@ -79,13 +79,20 @@ void ForEachMatrix(const Call& call, double work, const auto& task) {
   // Where matrices are few, the threads also share the work on each.
   const Workers& inner =
       count < 4 * call.workers.threads() ? call.workers : alone;
-  const int64_t group = std::clamp<double>(2 * kLeastWork / work, 1, count);
-  call.workers.ForEach(count / group, [&](int64_t number, int) {
-    const int64_t end =
-        number + 1 < count / group ? (number + 1) * group : count;
-    for (int64_t index = number * group; index < end; ++index)
-      task(inner, index);
+  const int64_t size = std::clamp<double>(2 * kLeastWork / work, 1, count);
+  const int64_t groups = count / size;
+  call.workers.ForEach(groups, [&](int64_t group, int) {
+    task(inner, group * size, group + 1 < groups ? (group + 1) * size : count);
   });
+}
+
+// Likewise, with `task(workers, index)` for each matrix.
+void ForEachMatrix(const Call& call, double work, const auto& task) {
+  ForEachGroup(call, work,
+               [&](const Workers& workers, int64_t first, int64_t end) {
+                 for (int64_t index = first; index < end; ++index)
+                   task(workers, index);
+               });
 }
 
 }  // namespace sgraph::kernels::lapack

@@ -37,10 +37,12 @@ from sgraph.ops.operands import ArrayLike
 from sgraph.primitives.complex_numbers import complex_p
 from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.creation import like
+from sgraph.primitives.derivatives import Tangent
 from sgraph.primitives.type_checks import COMPLEX
 from sgraph.transforms.autodiff import jvp
 
 det_p = builtin("det")
+slogdet_p = builtin("slogdet", multiple_results=True)
 
 # The largest matrix whose determinant `_polynomial` writes out.
 _CORNER = 3
@@ -150,6 +152,33 @@ define_expansion(det_p, _by_elimination)
 define_stacked(det_p)
 
 
+@registry.abstract_eval.register(slogdet_p)
+def _slogdet_type(a: TensorType) -> list[TensorType]:
+    check_matrices("slogdet", a, square=True)
+    return [stacked_type(a), stacked_type(a, dtype=dtypes.real_dtype(a.dtype))]
+
+
+def _sign_and_logarithm(a: Tracer) -> list[Tracer]:
+    sign, pivots = _pivots(a)
+    sign = sign * unit(pivots).prod(-1)
+    return [where(sign == 0, 0, sign), ops.log(abs(pivots)).sum(-1)]
+
+
+@registry.jvp.register(slogdet_p)
+def _slogdet_jvp(
+    primals: Sequence[Tracer], tangents: Sequence[Tracer]
+) -> tuple[list[Tracer], list[Tangent]]:
+    """Jacobi's formula."""
+    (a,), (sign, logarithm) = primals, slogdet_p.bind_all(*primals)
+    change = (solution(a.mT, identities(a)) * tangents[0]).sum((-2, -1))
+    turn = sign * 1j * change.imag if a.dtype in COMPLEX else None
+    return [sign, logarithm], [turn, change.real]
+
+
+define_expansion(slogdet_p, _sign_and_logarithm)
+define_stacked(slogdet_p)
+
+
 def det(a: ArrayLike, /) -> Tracer:
     """The determinant of each matrix. Its first three derivatives hold at any singular one too."""
     x, restore = matrices("det", a, square=True)
@@ -159,6 +188,4 @@ def det(a: ArrayLike, /) -> Tracer:
 def slogdet(a: ArrayLike, /) -> SlogdetResult:
     """The sign of each determinant and the logarithm of its magnitude: 0 and -inf if it is 0."""
     x, restore = matrices("slogdet", a, square=True)
-    sign, pivots = _pivots(x)
-    sign = sign * unit(pivots).prod(-1)
-    return SlogdetResult(restore(where(sign == 0, 0, sign)), restore(ops.log(abs(pivots)).sum(-1)))
+    return SlogdetResult(*map(restore, slogdet_p.bind_all(x)))

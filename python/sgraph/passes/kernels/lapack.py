@@ -4,16 +4,22 @@ A kernel reads a matrix that is stored transposed as it is, so it absorbs transp
 operands. Where it stores a result transposed, `simplify` may cancel the transpose that follows.
 """
 
+import math
 from collections.abc import Sequence
 
+from sgraph.core.dtypes import I32
 from sgraph.core.editor import Site, uses
 from sgraph.core.primitive import Primitive
 from sgraph.core.rewriter import Pattern, Rewriter, Rule
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType, tensor_type
+from sgraph.core.values import convert
+from sgraph.numpy.arithmetic import sign as unit
 from sgraph.passes.kernels.openblas import MAX_SIZE
+from sgraph.primitives.exponential import log_p
 from sgraph.primitives.foreign_call import call_kernel
 from sgraph.primitives.layout import transpose, transpose_p
+from sgraph.primitives.piecewise import abs_p
 
 _MAX_SPECTRUM = 26000
 """LAPACK counts the working memory of `eigh` and `svd` in 32 bits."""
@@ -54,7 +60,7 @@ def _is_identity(x: Tracer) -> bool:
     sides = [side for mask in operands(x, "convert") for side in operands(mask, "eq")]
     if not sides or sides[1].primitive.name != "full" or sides[1].params["value"] != 0:
         return False
-    indices = [y for y in operands(sides[0], "sub") if y.dtype.name == "int32"]
+    indices = [y for y in operands(sides[0], "sub") if y.dtype == I32]
     axes = {y.params["axis"] for y in indices if y.primitive.name == "iota"}
     return axes == {x.ndim - 2, x.ndim - 1}
 
@@ -108,6 +114,14 @@ def _det(site: Site) -> Tracer:
     return _call("det", [a], [site.type], 2 / 3, transposed_a=flips)[0]
 
 
+def _slogdet(site: Site) -> list[Tracer]:
+    (a, flips), (sign, _) = _stored(site.operands[0]), site.results
+    types = [sign.type, tensor_type(I32, sign.shape)]
+    value, exponent = _call("det", [a], types, 2 / 3, transposed_a=flips)
+    size = abs_p(value)
+    return [unit(value), log_p(size) + convert(exponent, size.dtype) * math.log(2)]
+
+
 def _qr(site: Site) -> list[Tracer | None]:
     (a, flips), (q, r) = _stored(site.operands[0]), site.results
     if uses(q):
@@ -153,6 +167,7 @@ _PATTERNS = {
     "lu": _pattern(_lu),
     "lu_solve": _pattern(_lu_solve),
     "qr": _pattern(_qr),
+    "slogdet": _pattern(_slogdet),
     "svd": _pattern(_svd),
     "triangular_solve": _pattern(_triangular_solve),
 }
