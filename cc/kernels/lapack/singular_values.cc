@@ -44,7 +44,7 @@ bool OfBidiagonal(const Problem<T>& problem, const Real<T>* beside,
     std::copy_n(problem.values, n, d.data());
     std::copy_n(beside, n - 1, e.data());
   };
-  // The QR iteration finds even the smallest values to a few ulps.
+  // The QR iteration keeps the relative accuracy of small values.
   const auto iterate = [&](int64_t vectors) {
     start();
     bdsqr('U', n, vectors, vectors, 0, d.data(), e.data(), right.data,

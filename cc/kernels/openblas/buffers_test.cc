@@ -21,6 +21,14 @@ TEST(BuffersTest, AReservationWaitsForAPlaceInTheTable) {
   late.get();
 }
 
+TEST(BuffersTest, APausedReservationIsFreeForOthers) {
+  std::list<Reservation> all(kMaxCalls);
+  const Reservation::Pause pause;
+  auto other = std::async(std::launch::async, [] { Reservation borrowed; });
+  EXPECT_EQ(other.wait_for(std::chrono::seconds(20)),
+            std::future_status::ready);
+}
+
 TEST(BuffersTest, ThrowsForTooMuchMemory) {
   EXPECT_THROW(MapOrThrow(size_t{1} << 60), std::bad_alloc);
 }
