@@ -97,3 +97,8 @@ def test_only_a_temporary_is_overwritten():
 
 def test_small_arrays_and_complex_products_stay_with_xla():
     assert not calls(np.cumsum, sg.f32[16]) and not calls(np.cumprod, sg.c64[1000])
+
+
+def test_a_product_still_equals_its_running_maximum():
+    x = numpy.sort(RNG.random(200) * 1e10).astype("float32")
+    assert not run_for(ON, lambda x: (y := x * 0.3) - ops.cummax(y), x).any()

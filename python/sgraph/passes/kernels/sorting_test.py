@@ -103,3 +103,14 @@ def test_a_donated_operand_keeps_its_zeros_and_nans():
     x = sample("float32", (50000,))
     got = sg.compile(sg.trace(np.sort, x), target=ON, donate=0)(sg.put(x))
     assert_same_bits(got.numpy(), x[numpy.argsort(x, kind="stable")])
+
+
+def test_a_product_still_equals_itself_after_it_is_sorted():
+    def function(x):
+        product, total = (lambda: x * 0.3), (lambda: x * 0.7 + x[::-1])
+        greatest = [lambda y: np.sort(y)[-1], lambda y: ops.top_k(y, 2)[0][0]]
+        return [make() - pick(make()) for make in (product, total) for pick in greatest]
+
+    run = sg.jit(function, target=ON)
+    for x in (RNG.random((30, 200)) * 1e10).astype("float32"):
+        assert [shifted.numpy().max() for shifted in run(x)] == [0] * 4

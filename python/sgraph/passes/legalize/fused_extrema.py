@@ -119,7 +119,8 @@ def _repeated(values: Iterable[Tracer]) -> set[Tracer]:
         if (x := stack.pop()) not in found:
             found.add(x)
             primitive = x.primitive
-            if primitive is foreign_call_p:  # Its operands are stored.
+            # Its operands are stored, but one that it selects from may have been written twice.
+            if primitive is foreign_call_p and not x.params["selects"]:
                 continue
             is_light = primitive.cheap or primitive in _PRODUCTS or primitive is result_p
             if is_light or _moves(primitive) or _selects(primitive) or _is_inlined(x):
