@@ -1,6 +1,6 @@
 """Runs every row of the op tables at XLA's default settings, which takes too long for a test.
 
-Values are checked on every target, and gradients in float32 too.
+Values are checked on every target and in batches that kernels take, and gradients in float32 too.
 """
 
 import functools
@@ -44,6 +44,7 @@ def check_float32_gradients(op: Op) -> None:
 def shipped_checks(op: Op) -> Iterator[tuple[str, Callable[[Op], None]]]:
     for target in (oracles.CPU, oracles.PORTABLE, oracles.UNTUNED):
         yield f"values for {target}", functools.partial(op_table.check_values, target=target)
+    yield "kernels", lambda row: op_table.check_kernels([row])
     applicable = op_table.checks(op)
     for check in (op_table.check_constants, op_table.check_derivatives, op_table.check_batching):
         if check in applicable:

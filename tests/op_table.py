@@ -8,7 +8,8 @@ A test module lists its rows and calls `table_test`:
 Each row gets its values compared with NumPy, its derivatives with PyTorch and with finite
 differences (both modes, to second order, along random directions), its batching rules with a
 loop, and its bad calls refused. Each of these checks compiles one graph. A sample of the
-table's cases also runs on the portable target, and without the speed passes.
+table's cases also runs on the portable target, without the speed passes, and in batches that are
+large enough for the CPU's kernels.
 """
 
 import dataclasses
@@ -24,6 +25,8 @@ import numpy
 import pytest
 
 import sgraph as sg
+from sgraph.core.rewriter import all_primitives
+from sgraph.primitives.foreign_call import foreign_call_p
 from tests import oracles
 from tests.oracles import Array
 
@@ -35,6 +38,8 @@ INEXACT, REALS, NUMBERS = FLOATS + COMPLEX, FLOATS + INTS, FLOATS + COMPLEX + IN
 ALL = NUMBERS + BOOL
 _TINY = 1e-7
 _SAMPLE = 12
+_KERNEL_SIZE = 1 << 13
+"""With this many elements in an operand, every family of kernels is selected."""
 
 
 class A:
@@ -232,13 +237,13 @@ class Call:
         return apply
 
 
-def _calls(op: Op, dtypes: Sequence[str]) -> list[Call]:
+def _calls(op: Op, dtypes: Sequence[str], seed: int = 0) -> list[Call]:
     kinds = {("f" if d in FLOATS else "i" if d in INTS else d[0]): d for d in reversed(dtypes)}
     calls = []
     for number, source in enumerate(op.cases):
         is_random = any(isinstance(x, A) for x in sg.tree.leaves((source.args, source.kwargs)))
         chosen = dtypes[:1] if not is_random else dtypes if number == 0 else kinds.values()
-        calls += [Call(op, number, source, dtype) for dtype in chosen]
+        calls += [Call(op, seed + number, source, dtype) for dtype in chosen]
     return calls
 
 
@@ -275,6 +280,51 @@ def _check_calls(calls: Sequence[Call], **settings: Any) -> None:
         return [call.apply(call.op.function, x) for call, x in zip(calls, all_inputs)]
 
     _compare_with_numpy(calls, oracles.run(apply_all, [call.inputs for call in calls], **settings))
+
+
+def _in_batches(pairs: Sequence[tuple[Call, Call]]) -> tuple[Callable[[Any], Any], list[Any]]:
+    """A function that maps each call, and large inputs in which the two of each pair take turns."""
+
+    def apply_all(all_inputs: Any) -> Any:
+        functions = [functools.partial(call.apply, call.op.function) for call, _ in pairs]
+        return [sg.vmap(function)(inputs) for function, inputs in zip(functions, all_inputs)]
+
+    def batch(first: Call, second: Call) -> list[Array]:
+        count = _KERNEL_SIZE // max(x.size for x in first.inputs) + 3
+        return [numpy.stack(xs)[numpy.arange(count) % 2] for xs in zip(first.inputs, second.inputs)]
+
+    return apply_all, [batch(*pair) for pair in pairs]
+
+
+def _selects_kernel(pair: tuple[Call, Call]) -> bool:
+    if not any(x.size for x in pair[0].inputs):
+        return False
+    graph = sg.optimize(sg.trace(*_in_batches([pair])), oracles.WITH_KERNELS)
+    return foreign_call_p in all_primitives(graph)
+
+
+def check_kernels(rows: Sequence[Op], sample: int | None = None) -> None:
+    """Cases are too small for kernels, so each runs in a batch: against NumPy, and kernels off.
+
+    With `sample`, only that many cases are looked at.
+    """
+    pairs = [p for op in rows for p in zip(_calls(op, op.dtypes), _calls(op, op.dtypes, 1000))]
+    if sample is not None and sample < len(pairs):
+        pairs = random.Random(f"{[op.label for op in rows]} kernels").sample(pairs, sample)
+    if not (pairs := list(filter(_selects_kernel, pairs))):
+        return
+    on, off = (
+        oracles.run(*_in_batches(pairs), quick=sample is not None, target=target)
+        for target in (oracles.WITH_KERNELS, oracles.WITHOUT_KERNELS)
+    )
+    for pair, actual, expected in zip(pairs, on, off):
+        for turn, call in enumerate(pair):
+            _compare_with_numpy([call], [[x[turn] for x in actual]])
+            all_terms = _terms(call.op, call, call.inputs, len(actual))
+            for got, want, terms in zip(actual, expected, all_terms, strict=True):
+                # Each side may be as far from NumPy as the row allows.
+                label, scale = f"{call.label}, against kernels off", 2 * call.op.tolerance
+                oracles.assert_close(got[turn::2], want[turn::2], label, scale, terms=terms)
 
 
 def check_constants(op: Op, quick: bool = True) -> None:
@@ -421,6 +471,7 @@ def table_test(rows: Sequence[Op]) -> Callable[..., None]:
     ]
     for name, target in (("portable", oracles.PORTABLE), ("untuned", oracles.UNTUNED)):
         params.append(pytest.param(functools.partial(check_sample, rows, target), id=name))
+    params.append(pytest.param(functools.partial(check_kernels, rows, _SAMPLE // 4), id="kernels"))
 
     @pytest.mark.parametrize("check", params)
     def test(check: Callable[[], None]) -> None:

@@ -5,6 +5,7 @@ import pytest
 
 import sgraph as sg
 import sgraph.numpy as np
+from sgraph.passes.kernels import prefixes
 from tests import op_table
 from tests.op_table import A, Op, case
 
@@ -31,3 +32,12 @@ def wrongly_batched_flip():
 def test_each_check_catches_its_fault(check, function, row):
     with pytest.raises((AssertionError, pytest.fail.Exception)):
         check(Op(function, [case(A(3))], dtypes=["float64", "float32"], name="wrong", **row))
+
+
+def test_a_fault_that_only_a_kernel_has_is_caught(monkeypatch):
+    row = Op(np.cumsum, [case(A(3))], dtypes=["float32"], terms=op_table.sum_of_magnitudes)
+    op_table.check_kernels([row])
+    monkeypatch.setattr(prefixes, "_OPERATIONS", prefixes._OPERATIONS[::-1])
+    op_table.check_values(row)
+    with pytest.raises(AssertionError, match="cumsum, case 0"):
+        op_table.check_kernels([row])

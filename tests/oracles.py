@@ -30,6 +30,8 @@ UNTUNED = sg.Target(
     "cpu", [p.name for p in catalog.PASSES if p.is_optional and p.name in CPU.passes]
 )
 """The CPU with every speed pass off."""
+WITH_KERNELS, WITHOUT_KERNELS = (sg.Target("cpu", kernels=state) for state in (True, False))
+"""The CPU, whatever SGRAPH_KERNELS says."""
 
 
 def import_torch() -> Any:
