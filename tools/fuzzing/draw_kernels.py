@@ -95,7 +95,19 @@ def ordered(scope: Scope) -> str:
 
 def transposed(scope: Scope) -> str:
     x = _large(scope, "bifc")
-    return f"{x}.transpose({scope.rng.sample(range(x.ndim), x.ndim)})"
+    result = scope.read(f"{x}.transpose({scope.rng.sample(range(x.ndim), x.ndim)})")
+    if scope.chance(0.6):
+        return result
+    terms = scope.rng.sample([result, scope.typed(x.dtype, result.shape, 0)], 2)
+    return scope.rng.choice([" + ", " - "]).join(terms)
+
+
+def scattered(scope: Scope) -> str:
+    """Rows that are added to a table, as in an embedding's gradient."""
+    updates = _large(scope, "if")
+    table = scope.typed(updates.dtype, (_length(scope.rng, 4), *updates.shape[1:]), 0.2)
+    indices = scope.indices(table.shape[0], updates.shape[:1])
+    return f"{table}.at[{indices}].add({updates}, mode='{scope.rng.choice(['clip', 'drop'])}')"
 
 
 def product(scope: Scope) -> str:
@@ -143,6 +155,7 @@ WEIGHTS: dict[Statement, float] = {
     reduced: 3,
     ordered: 3,
     transposed: 2,
+    scattered: 1,
     product: 4,
     conv: 3,
     linear_algebra: 0.7,
