@@ -14,7 +14,9 @@ from sgraph.primitives.dot import dot_p
 if TYPE_CHECKING:
     from sgraph.passes.kernels.product_plans import Plan
 
-_FEWEST_MULTIPLICATIONS, _FEWEST_FOR_A_VECTOR = 1 << 12, 1 << 18
+# Of multiplications.
+_FEWEST, _FEWEST_TO_UNROLL, _FEWEST_FOR_A_VECTOR = 1 << 10, 1 << 12, 1 << 18
+_LONGEST_INLINE_SUM = 1 << 12
 _FULL_PRECISION = {dtypes.F32, dtypes.F64}
 _REAL = {*_FULL_PRECISION, *dtypes.HALF}
 _TINY, _NARROW = 8, 4
@@ -22,15 +24,15 @@ _TINY, _NARROW = 8, 4
 _elementwise = Rewriter()
 
 
-def _is_large(product: Tracer) -> bool:
-    return product.size * factors(product)[0].depth >= _FEWEST_MULTIPLICATIONS
+def _is_large_and_real(product: Tracer) -> bool:
+    return product.dtype in _REAL and product.size * factors(product)[0].depth >= _FEWEST
 
 
 @_elementwise.on(dot_p, when=lambda x, _: x.dtype in dtypes.INEXACT)
 def _without_matrices(product: Site) -> Tracer | None:
     """For vectors, and for the tiny matrices that XLA multiplies faster than the kernel does."""
     left, right = factors(product)
-    if not _is_large(product):
+    if product.size * left.depth < _FEWEST_TO_UNROLL:
         return None
     narrow, wide = sorted((left.width, right.width))
     is_tiny = left.depth <= _TINY and (wide <= _TINY or narrow <= _NARROW)
@@ -48,14 +50,12 @@ def _beats_xla(plan: "Plan") -> bool:
         view.base.size == size and view.base.dtype in _FULL_PRECISION
         for view, size in zip((plan.left, plan.right), sizes)
     )
-    is_vector = min(sizes) == plan.depth.size <= _FEWEST_MULTIPLICATIONS
+    is_vector = min(sizes) == plan.depth.size <= _LONGEST_INLINE_SUM
     return not (is_plain and is_vector and max(sizes) < _FEWEST_FOR_A_VECTOR)
 
 
 REWRITERS = (
     _elementwise,
     stacked_factors.rules,
-    rules_for(
-        "sgraph.matmul", lambda product: product.dtype in _REAL and _is_large(product), _beats_xla
-    ),
+    rules_for("sgraph.matmul", _is_large_and_real, _beats_xla),
 )
