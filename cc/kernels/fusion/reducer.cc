@@ -131,10 +131,12 @@ void Accumulate(void* totals, const void* terms, int64_t count) {
   for (; count >= kLanes; count -= kLanes, total += kLanes, term += kLanes)
     hn::StoreU(Combine<kReduction>(hn::LoadU(d, total), hn::LoadU(d, term)), d,
                total);
-  if (count == 0) return;
-  hn::StoreN(Combine<kReduction>(hn::LoadN(d, total, count),
-                                 hn::LoadN(d, term, count)),
-             d, total, count);
+  // Masked stores are slow on AMD's processors.
+  const hn::CappedTag<T, 1> one;
+  for (int64_t i = 0; i < count; ++i)
+    hn::StoreU(Combine<kReduction>(hn::LoadU(one, total + i),
+                                   hn::LoadU(one, term + i)),
+               one, total + i);
 }
 
 template <class V>

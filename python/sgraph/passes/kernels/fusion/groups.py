@@ -15,18 +15,22 @@ from typing import NamedTuple
 from sgraph.core import dtypes
 from sgraph.core.editor import Editor, Site
 from sgraph.core.primitive import Primitive
+from sgraph.core.tracer import Tracer
 from sgraph.passes.kernels.fusion.instructions import Reduction
 from sgraph.passes.kernels.fusion.translations import ELEMENTWISE, REDUCTIONS, is_translatable
+from sgraph.passes.kernels.fusion.views import view_of
 from sgraph.primitives.broadcast import broadcast_p
-from sgraph.primitives.layout import reshape_p
-from sgraph.primitives.slicing import slice_p
+from sgraph.primitives.gather import gather_p
+from sgraph.primitives.layout import reshape_p, rev_p, transpose_p
+from sgraph.primitives.slicing import concatenate_p, pad_p, slice_p
 
 _MOST_MEMBERS = 160
 _LONGEST_KEPT_ROW = 1 << 17
 """A longer row would leave the caches before its reduction could be used."""
-_SHORTEST_ROW, _SMALLEST_MATRIX = 5, 128
+_SHORTEST_COLUMN, _SMALLEST_MATRIX = 4, 512
 _LONGEST_FUSED_AXIS = 32
 """XLA stores the operand of a reduction over a longer axis."""
+_FUSED_BY_XLA_ALONE = frozenset({concatenate_p, gather_p, pad_p, rev_p, transpose_p})
 
 
 class Level(enum.Enum):
@@ -45,8 +49,16 @@ class Geometry(NamedTuple):
     """None if it reduces each row, and so any will do."""
 
 
-def geometry(reduction: Site) -> Geometry | None:
-    """None unless the kernel can do it, and faster than XLA."""
+def _suits_xla(x: Tracer, length: int, columns: int) -> bool:
+    """For a reduction that XLA fuses with its operand."""
+    if columns == 1 or x.dtype == dtypes.BOOL:
+        return x.dtype == dtypes.BOOL or length in (2, 4)  # It vectorizes across such rows.
+    is_small = length < _SHORTEST_COLUMN or length * columns < _SMALLEST_MATRIX
+    return is_small or view_of(x).base.primitive in _FUSED_BY_XLA_ALONE
+
+
+def geometry(reduction: Site, if_faster: bool = False) -> Geometry | None:
+    """None unless the kernel can do it; with `if_faster`, also if XLA is faster."""
     (x,), params = reduction.operands, reduction.params
     axes = [a for a in params.get("axes", [params.get("axis")]) if x.shape[a] > 1]
     if not axes or not x.size:
@@ -55,10 +67,10 @@ def geometry(reduction: Site) -> Geometry | None:
     length, columns = math.prod(x.shape[start:stop]), math.prod(x.shape[stop:])
     if length * reduction.size != x.size:
         return None
-    if max(x.shape[start:stop]) <= _LONGEST_FUSED_AXIS and (
-        x.dtype == dtypes.BOOL
-        or length < _SHORTEST_ROW
-        or (columns > 1 and length * columns < _SMALLEST_MATRIX)
+    if (
+        if_faster
+        and max(x.shape[start:stop]) <= _LONGEST_FUSED_AXIS
+        and _suits_xla(x, length, columns)
     ):
         return None
     return Geometry(length, None) if columns == 1 else Geometry(columns, math.prod(x.shape[:start]))
@@ -172,7 +184,7 @@ class _Scan:
             level = Level.WHOLE if site.size == group.size else Level.ROW
         else:
             size = site.operands[0].size
-            if size < self._least_size or not (shape := geometry(site)):
+            if size < self._least_size or not (shape := geometry(site, if_faster=True)):
                 return None
             group = (
                 near[0] if near and near[0].size == size and near[0].fits(*shape) else Group(size)
