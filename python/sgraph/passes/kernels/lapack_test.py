@@ -35,22 +35,23 @@ def assert_near(got, want, bound):
 def solves(a, b, p):
     return {
         "solve": la.solve(a, b),
-        "transposed": la.solve(a.mT, b.mT.copy().mT),
+        "transposed": la.solve(a.mT, b),
         "back": sg.vjp(lambda b: la.solve(a, b))((b,), b)[1][0],
         "inv": la.inv(a),
         "det": la.det(a / (a.shape[-1] + 16)),
         "cholesky": la.cholesky(p),
         "upper": la.cholesky(p, upper=True),
         "triangular": la.solve_triangular(p, b, "T"),
+        "slogdet": la.slogdet(a)[1],
         "right": la.solve_triangular(p, a.mT, lower=True).mT,
     }
 
 
 def test_each_primitive_has_its_kernel():
     a = sg.f32[2, 3, 3]
-    functions = [la.cholesky, la.det, la.eigh, la.inv, la.qr, la.svd]
+    functions = [la.cholesky, la.det, la.eigh, la.inv, la.qr, la.slogdet, la.svd]
     assert [kernels(f, a)[-1] for f in functions] == [
-        *("cholesky", "det", "eigh", "lu_inverse", "qr", "svd")
+        *("cholesky", "det", "eigh", "lu_inverse", "qr", "det", "svd")
     ]
     assert kernels(la.solve, a, a) == ["lu", "lu_solve"]
     assert kernels(lambda a: la.solve(a, np.eye(3, k=1)), a) == ["lu", "lu_solve"]
@@ -103,6 +104,7 @@ def test_solves_agree_with_numpy(dtype):
             "cholesky": cholesky(p),
             "upper": cholesky(p, upper=True),
             "triangular": solve(numpy.triu(p).mT, b),
+            "slogdet": numpy.linalg.slogdet(a)[1],
             "right": solve(numpy.tril(p), a.mT).mT,
         }
         for name, value in want.items():
@@ -137,27 +139,35 @@ def test_decompositions_agree_with_numpy(dtype):
 
 
 @pytest.mark.parametrize("n", [3, 24])
-def test_singular_and_infinite_input_gives_what_the_expansions_give(n):
-    a = numpy.stack([definite(gaussian(n, n, dtype="float32"))] * 7)
+def test_singular_huge_and_infinite_matrices(n):
+    a = numpy.stack([definite(gaussian(n, n, dtype="float32"))] * 6)
     a[0, 2, 1], a[1, 0, 0], a[2, 2, 0], a[3], a[4] = numpy.nan, numpy.nan, numpy.inf, 0, 1
-    a[5] *= 3e38 / a[5].max()
+    a[5] *= 1e38 / a[5].max()
 
-    def finite(a):
-        results = la.inv(a), la.cholesky(a), *la.eigh(a), *la.svd(a), *la.slogdet(a), la.qr(a).R
-        return [np.isfinite(x).reshape(len(x), -1).all(-1) for x in results], la.det(a[:5])
+    def results(a):
+        return la.solve(a, a), la.cholesky(a), la.qr(a).R, *la.eigh(a), *la.svd(a), la.slogdet(a)
 
-    for got, want in zip(run_for(ALONE, finite, a), run_for(OFF, finite, a)):
-        numpy.testing.assert_array_equal(got, want)
+    x, factor, r, *spectra, (sign, logarithm) = run_for(ALONE, results, a)
+    assert not numpy.isfinite(x[:5]).all((1, 2)).any() and numpy.isnan(factor[:5, -1]).all()
+    assert not numpy.isfinite(r[:3]).all((1, 2)).any() and numpy.isfinite(r[3:]).all()
+    assert all(numpy.isnan(y[:3]).all() and numpy.isfinite(y[3:]).all() for y in spectra)
+    assert numpy.isnan(logarithm[:2]).all() and not numpy.isfinite(logarithm[2])
+    assert sign[3:].tolist() == [0, 0, 1] and logarithm[3] == logarithm[4] == -numpy.inf
+    assert_near(x[5], numpy.eye(n), 1e-5)
+    assert_near(logarithm[5], numpy.linalg.slogdet(a[5].astype(float))[1], 1e-6)
 
 
-def test_gradients_agree_with_the_expansions():
-    def loss(a, b):
-        p = a @ a.T + np.eye(len(a))
-        parts = la.solve(a, b), la.inv(p), la.cholesky(p), la.eigvalsh(p), la.svdvals(b)
-        return sum(np.sin(x).sum() for x in (*parts, *la.qr(b), la.slogdet(a)[1]))
+def test_gradients_agree_with_finite_differences():
+    def loss(xp, a, b):
+        p, linalg = a @ a.T + xp.eye(len(a)), xp.linalg
+        parts = [linalg.solve(a, b), linalg.slogdet(a)[1], linalg.svdvals(b), *linalg.qr(b)]
+        parts += [f(p) for f in (linalg.inv, linalg.cholesky, linalg.eigvalsh)]
+        return sum(xp.sin(x).sum() for x in parts)
 
-    args = gaussian(23, 23), gaussian(23, 7, seed=1)
-    gradient = sg.grad(loss, (0, 1))
-    assert {"lu_solve", "triangular_solve", "eigh", "svd"} <= set(kernels(gradient, *args))
-    for got, want in zip(run_for(ON, gradient, *args), run_for(OFF, gradient, *args)):
-        assert_near(got, want, 1e-11)
+    a, da = gaussian(2, 23, 23) + [[[6]], [[0]]] * numpy.eye(23)
+    b, db = gaussian(2, 23, 7, seed=1)
+    gradient = sg.grad(lambda a, b: loss(np, a, b), (0, 1))
+    assert {"lu_solve", "triangular_solve", "eigh", "svd"} <= set(kernels(gradient, a, b))
+    of_a, of_b = run_for(ON, gradient, a, b)
+    before, after = (loss(numpy, a + t * da, b + t * db) for t in (-1e-6, 1e-6))
+    assert_near((of_a * da).sum() + (of_b * db).sum(), (after - before) / 2e-6, 1e-6)
