@@ -76,7 +76,8 @@ def sweep() -> Iterator[Row]:
     for last, stride in itertools.product((True, False), (1, 2)):
         for size, channels in (5, 4), (112, 3), (64, 17), (31, 64), (7, 512):
             common: Any = {"stride": stride, "last": last}
-            for window in 1, 3, 5:
+            # PyTorch corrupts its heap in the gradient of a strided 1 by 1 with few channels last.
+            for window in (3, 5) if last and stride > 1 and channels < 64 else (1, 3, 5):
                 yield from _conv(2, (size, size), channels, channels, window, **common)
             yield from _conv(2, (size, size), channels, channels, 3, groups=channels, **common)
             yield from _conv(2, (size * size,), channels, channels, 9, groups=channels, **common)

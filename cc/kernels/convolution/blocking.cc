@@ -10,11 +10,13 @@
 namespace sgraph::kernels::convolution {
 namespace {
 
-constexpr double kTileBytes = 160 << 10;
+constexpr double kTileBytes = 256 << 10;
 // Enough to pay for bringing a unit's weights into the L1 cache.
 constexpr double kFewestPlaces = 96;
-// Enough for a tile to be read in long runs, if the channels are last.
-constexpr int64_t kUnitChannels = 128;
+// If the channels are last, a unit reads runs of them. Short ones leave room
+// for more places in a tile, but are slow to read from beyond the caches.
+constexpr int64_t kShortRun = 32, kLongRun = 128;
+constexpr double kCachedBytes = 8 << 20;
 constexpr double kTicksPerTask = 60'000, kMostTasks = 32;
 
 // The size, in multiples of `step`, of equal parts that are at most `most`.
@@ -42,9 +44,11 @@ std::pair<double, Lanes> ChooseLanes(const Problem& p, const Phases& width,
     return copy(input_stride) * p.channels / p.features + copy(output_stride);
   };
   const Axes &in = p.input.strides, &out = p.output.strides;
+  // A vector that is partly used is slow to store, or to transpose.
+  const double partial = p.features % vectors.lanes ? 4. / p.features : 0;
   std::pair best = {
       arithmetic(p.features, p.features > vectors.lanes ? 0.95 : 0.75) +
-          copies(1, out[kChannel]),
+          copies(1, out[kChannel]) + partial,
       Lanes::kFeatures};
   best = std::min(best,
                   {arithmetic(p.groups, 0.65) + copies(in[kGroup], out[kGroup]),
@@ -117,18 +121,21 @@ Blocking ChooseBlocking(const Problem& p,
   b.lanes = lanes;
   b.width = ChooseWidth(lanes, axes[kWidth], vectors);
   double places = 1;
+  double input_bytes = p.groups * p.channels * vectors.element_bytes;
   int64_t feature_bytes = p.channels * vectors.element_bytes;
   for (const Slide& slide : p.slides) {
     places *= slide.places;
+    input_bytes *= 1. * slide.size * slide.dilation;
     feature_bytes *= slide.window;
   }
   if (lanes == Lanes::kPlaces) feature_bytes *= b.width;
   b.tasks = std::clamp(ticks * places * p.groups * p.features / kTicksPerTask,
                        1., kMostTasks);
 
-  const int64_t together = std::min(
-      HasChannelsLast(p) ? kUnitChannels / std::max(p.channels, p.features) : 1,
-      weight_bytes / feature_bytes / p.features);
+  const int64_t run = input_bytes > kCachedBytes ? kLongRun : kShortRun;
+  const int64_t together =
+      std::min(HasChannelsLast(p) ? run / std::max(p.channels, p.features) : 1,
+               weight_bytes / feature_bytes / p.features);
   b.unit_groups =
       EvenPart(p.groups, together, lanes == Lanes::kGroups ? b.width : 1);
   const int64_t group_ranges = CeilDiv(p.groups, b.unit_groups);

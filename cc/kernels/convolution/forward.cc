@@ -26,15 +26,14 @@ class Worker {
         plan_(plan),
         packer_(call.instruction_set),
         multiply_(MicrokernelFor<T>(call.instruction_set).multiply),
-        input_(plan.tile_size),
+        input_(plan, call.instruction_set),
         weights_(plan.GetUnit(0).packed_size),
         output_(plan.packed_output_size) {}
 
   void Run(int64_t unit_index, int64_t tile_index) {
     if (unit_index != unit_index_) PackWeights(unit_index);
     const Tile tile = plan_.GetTile(tile_index);
-    packer_.PackInput(plan_, unit_, tile, call_.operand(0).as<T>(),
-                      input_.data());
+    input_.Load(call_.operand(0).as<T>(), unit_, tile);
     for (const Panel& panel : unit_.panels) {
       for (const Segment& segment : tile.segments)
         Multiply(panel, segment, plan_.Output(panel, tile, segment));
@@ -79,7 +78,8 @@ class Worker {
   const Plan& plan_;
   const Packer<T> packer_;
   void (*const multiply_)(const IndirectProduct<T>&);
-  const Scratch<T> input_, weights_, output_;
+  PackedInput<T> input_;
+  const Scratch<T> weights_, output_;
   Unit unit_ = {};
   int64_t unit_index_ = -1;
 };

@@ -31,13 +31,11 @@ HWY_NOINLINE void StorePart(const IndirectProduct<T>& p, int64_t first,
   constexpr hn::ScalableTag<T> d;
   for (int64_t i = first; i < end; ++i, sums += p.width) {
     T* row = p.result + (p.result_rows ? p.result_rows[i] : i * p.width);
-    int64_t j = 0;
-    for (; j + kLanes<T> <= p.lanes; j += kLanes<T>) {
-      const auto sum = hn::Load(d, sums + j);
-      hn::StoreU(p.accumulates ? sum + hn::LoadU(d, row + j) : sum, d, row + j);
+    for (int64_t j = 0; j < p.lanes; j += kLanes<T>) {
+      auto sum = hn::Load(d, sums + j);
+      if (p.accumulates) sum += hn::LoadN(d, row + j, p.lanes - j);
+      hn::StoreN(sum, d, row + j, p.lanes - j);
     }
-    for (; j < p.lanes; ++j)
-      row[j] = p.accumulates ? row[j] + sums[j] : sums[j];
   }
 }
 

@@ -2,10 +2,12 @@
 #define SGRAPH_CC_KERNELS_CONVOLUTION_PACKING_H_
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
 
 #include "cc/kernels/convolution/plan.h"
 #include "cc/kernels/convolution/strided_copy.h"
+#include "cc/kernels/scratch.h"
 #include "cc/kernels/workers.h"
 
 namespace sgraph::kernels::convolution {
@@ -26,19 +28,30 @@ class Packer {
           {array + box.array.offset, box.array.strides});
   }
 
-  // Copies the samples that a tile of a unit reads, with zeros for padding.
-  void PackInput(const Plan& plan, const Unit& unit, const Tile& tile,
-                 const T* input, T* packed) const {
-    const Layout& layout = plan.problem.input;
-    Box box = {{0, 0, 0, 0, unit.groups, plan.problem.channels},
-               layout,
-               {0, plan.tile_strides}};
-    for (int axis = 0; axis < kSliding; ++axis)
-      box.sizes[axis] = plan.axes[axis].Samples(tile.cycles[axis]);
+ private:
+  StridedCopy<T> copy_;
+};
+
+// The samples that one tile of one unit reads, with zeros for padding.
+template <typename T>
+class PackedInput {
+ public:
+  PackedInput(const Plan& plan, InstructionSet set)
+      : plan_(plan), packer_(set), samples_(plan.tile_size) {}
+
+  const T* data() const { return samples_.data(); }
+
+  void Load(const T* input, const Unit& unit, const Tile& tile) {
+    const Problem& problem = plan_.problem;
+    Box box = {{0, 0, 0, 0, unit.groups, problem.channels},
+               problem.input,
+               {0, plan_.tile_strides}};
     Axes first = {0, 0, 0, 0, unit.first_group, 0};
+    bool is_all_padding = false;
     for (int axis = 0; axis < kSliding; ++axis) {
-      const Phases& along = plan.axes[axis];
-      const int64_t step = along.input_step, count = box.sizes[axis];
+      const Phases& along = plan_.axes[axis];
+      const int64_t step = along.input_step;
+      const int64_t count = along.Samples(tile.cycles[axis]);
       const int64_t start = along.first_input + tile.first_cycle[axis] *
                                                     along.samples_per_cycle *
                                                     step;
@@ -46,31 +59,42 @@ class Packer {
         return std::min(CeilDiv(std::max(element - start, {0}), step), count);
       };
       const int64_t begin = samples_before(0);
-      const int64_t end = samples_before(plan.problem.slides[axis].size);
-      Clear(box, axis, 0, begin, packed);
-      Clear(box, axis, end, count, packed);
-      if (begin == end) return;
+      const int64_t end = samples_before(problem.slides[axis].size);
+      // Most tiles find the padding of the one before still in place.
+      if (const std::array ends = {begin, end, count}; ends != ends_[axis]) {
+        ends_[axis] = ends;
+        Clear(axis, 0, begin);
+        Clear(axis, end, count);
+      }
+      is_all_padding |= begin == end;
       first[axis] = start + begin * step;
       box.sizes[axis] = end - begin;
       box.packed.offset += begin * box.packed.strides[axis];
       if (end - begin > 1) box.array.strides[axis] *= step;
     }
-    box.array.offset = layout.OffsetOf(first);
-    Pack(box, input, packed);
+    if (is_all_padding) return;
+    box.array.offset = problem.input.OffsetOf(first);
+    packer_.Pack(box, input, samples_.data());
   }
 
  private:
-  void Clear(const Box& box, int axis, int64_t begin, int64_t end,
-             T* packed) const {
+  void Clear(int axis, int64_t begin, int64_t end) {
     if (begin == end) return;
+    Box box = {{0, 0, 0, 0, plan_.blocking.unit_groups, plan_.problem.channels},
+               {},
+               {begin * plan_.tile_strides[axis], plan_.tile_strides}};
+    for (int i = 0; i < kSliding; ++i)
+      box.sizes[i] = plan_.axes[i].Samples(plan_.blocking.tile_cycles[i]);
+    box.sizes[axis] = end - begin;
     const T zero = 0;
-    Axes sizes = box.sizes;
-    sizes[axis] = end - begin;
-    packed += box.packed.offset + begin * box.packed.strides[axis];
-    copy_(sizes, {&zero, {}}, {packed, box.packed.strides});
+    packer_.Pack(box, &zero, samples_.data());
   }
 
-  StridedCopy<T> copy_;
+  const Plan& plan_;
+  const Packer<T> packer_;
+  const Scratch<T> samples_;
+  // Where the last tile's input began and ended, and where its padding ended.
+  std::array<std::array<int64_t, 3>, kSliding> ends_ = {};
 };
 
 }  // namespace sgraph::kernels::convolution

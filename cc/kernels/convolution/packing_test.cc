@@ -11,12 +11,11 @@ namespace {
 TEST(PackingTest, SurroundsATileWithZeros) {
   const Plan plan(ImageProblem(1, 2, 1, 1, 16, true), {4, 4, 2}, 1024);
   const float input[] = {1, 2, 3, 4};
-  std::vector<float> packed(plan.tile_size, -1);
-  Packer<float>(BestInstructionSet())
-      .PackInput(plan, plan.GetUnit(0), plan.GetTile(0), input, packed.data());
-  packed.resize(17);
-  EXPECT_EQ(packed, std::vector<float>(
-                        {0, 0, 0, 0, 0, 1, 2, 0, 0, 3, 4, 0, 0, 0, 0, 0, -1}));
+  PackedInput<float> packed(plan, BestInstructionSet());
+  packed.Load(input, plan.GetUnit(0), plan.GetTile(0));
+  EXPECT_EQ(
+      std::vector(packed.data(), packed.data() + 16),
+      std::vector<float>({0, 0, 0, 0, 0, 1, 2, 0, 0, 3, 4, 0, 0, 0, 0, 0}));
 }
 
 }  // namespace

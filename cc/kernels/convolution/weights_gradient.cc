@@ -32,7 +32,7 @@ class Worker {
         plan_(plan),
         packer_(call.instruction_set),
         multiply_(MicrokernelFor<T>(call.instruction_set).multiply),
-        input_(plan.tile_size),
+        input_(plan, call.instruction_set),
         output_(plan.packed_output_size) {}
 
   // Sums over a range of tiles. The sums are laid out as packed weights.
@@ -40,8 +40,7 @@ class Worker {
     std::fill_n(sums, unit.packed_size, 0);
     for (int64_t index = begin; index < end; ++index) {
       const Tile tile = plan_.GetTile(index);
-      packer_.PackInput(plan_, unit, tile, call_.operand(0).as<T>(),
-                        input_.data());
+      input_.Load(call_.operand(0).as<T>(), unit, tile);
       for (const Panel& panel : unit.panels) {
         for (const Segment& segment : tile.segments)
           Add(panel, segment, plan_.Output(panel, tile, segment), sums);
@@ -74,7 +73,8 @@ class Worker {
   const Plan& plan_;
   const Packer<T> packer_;
   void (*const multiply_)(const IndirectProduct<T>&);
-  const Scratch<T> input_, output_;
+  PackedInput<T> input_;
+  const Scratch<T> output_;
 };
 
 // The number of ranges of tiles that are summed apart.

@@ -24,6 +24,9 @@ from sgraph.primitives.type_checks import FLOATS
 from sgraph.primitives.window_geometry import dilated, unpack
 
 _RANK = 3
+_FEW_FEATURES = 8
+# XLA does fewer multiplications than this in the time that a call takes.
+_FEWEST_PRODUCTS = 128
 _MOST_PHASES = 4096
 # The kernels add blocks of terms in sequence, and keep an offset for each term.
 _MOST_TERMS = 1 << 20
@@ -47,17 +50,32 @@ class _Strides(NamedTuple):
         return [first, *[0] * (_RANK - len(self.space)), *self.space, self.group, second]
 
 
-def _is_gradient(conv: Tracer) -> bool:
-    """Whether to read `conv` as the gradient of some weights, whose window is the result.
+def _products(conv: Tracer) -> int:
+    return conv.size * math.prod(conv.operands[1].shape[1:])
 
-    Any can be read both ways. The kernels are fast where the window is the smaller.
-    """
+
+def _has_large_window(conv: Tracer) -> bool:
+    """As the gradient of some weights has, which slides a cotangent over their input."""
     return math.prod(conv.operands[1].shape[2:]) > math.prod(conv.shape[2:])
+
+
+def _is_gradient(conv: Tracer) -> bool:
+    """Whether to read the result of `conv` as weights, and its kernel as an output's cotangent.
+
+    Any can be read both ways. Smaller weights mean fewer passes over the input; but with few
+    features, vectors may run along the output's rows, which must then be the longer.
+    """
+    kernel = conv.operands[1]
+    if len(kernel) // conv.params["groups"] < _FEW_FEATURES:
+        return _has_large_window(conv)
+    return kernel.size > conv.size
 
 
 def _has_kernel(conv: Tracer) -> bool:
     (x, kernel), slides = conv.operands, unpack(conv.params["slides"])
-    if conv.dtype not in FLOATS or len(slides) > _RANK or not (conv.size and x.size):
+    if conv.dtype not in FLOATS or len(slides) > _RANK or not x.size:
+        return False
+    if _products(conv) < _FEWEST_PRODUCTS:
         return False
     weights = conv if _is_gradient(conv) else kernel
     read = math.prod(x.shape[:2]) * math.prod(
@@ -110,7 +128,7 @@ def _call(conv: Tracer, order: Shape) -> Tracer:
         "sgraph.conv_weights_gradient" if swapped else "sgraph.conv",
         arrays,
         [tensor_type(arrays[0].dtype, shape)],
-        flops=2 * conv.size * (kernel.size // len(kernel)),
+        flops=2 * _products(conv),
         sizes=sizes,
         slides=slides,
         input_strides=inputs.listed(swapped),
@@ -127,7 +145,7 @@ def _in_the_operands_layout(conv: Site) -> Tracer | None:
         return None
     _, inputs, kernel = _views(conv)
     space = range(2, conv.ndim)
-    if _is_gradient(conv):
+    if _has_large_window(conv):
         order = (*space, 0, 1) if 1 in (kernel.first, kernel.group) else (1, 0, *space)
     elif 1 in ((inputs.second, inputs.group) if conv.operands[0].shape[1] > 1 else [kernel.first]):
         order = (0, *space, 1)

@@ -26,8 +26,8 @@ def with_gradients(conv, x, w, cotangent):
 def random_case(rng, dtype):
     rank, groups = rng.integers(4), rng.choice([1, 1, 2, 9, 17])
     channels, features = rng.choice([1, 1, 2, 5, 18], 2)
-    space, window = rng.integers(7, 40 // max(rank, 1), rank), rng.integers(1, 4, rank)
-    shapes = (2, groups * channels, *space), (groups * features, channels, *window)
+    space, window = rng.integers(7, 30 // max(rank, 1), rank), rng.integers(1, 4, rank)
+    shapes = (2 if rank else 130, groups * channels, *space), (groups * features, channels, *window)
     texts = [names + "DHW"[:rank] for names in ("NC", "OI", "NC")]
     orders = [rng.permutation(rank + 2) for _ in texts]
     strides, dilation, window_dilation = rng.choice([1, 1, 2, 3], (3, rank)).tolist()
@@ -57,7 +57,8 @@ def test_random_convolutions_and_gradients_agree_with_xla(dtype, count):
     def function(arguments):
         return [with_gradients(conv, *own) for conv, own in zip(convs, arguments)]
 
-    assert "channels_last_conv" not in primitives_after(ON, function, arguments)
+    graph = sg.optimize(sg.trace(function, arguments), ON)
+    assert len(equations(graph, "channels_last_conv")) <= count // 4  # The tiny ones.
     expected = run_for(OFF, function, arguments)
     for instruction_set in INSTRUCTION_SETS if dtype == "float32" else ["avx512"]:
         assert_equal(run_for(held_to(ON, instruction_set), function, arguments), expected)
@@ -90,6 +91,15 @@ def test_the_usual_layouts_need_nothing_but_kernels(layouts, groups):
     assert len(graph.equations) == 7  # The two gradients of the weights are added.
 
 
+def test_weights_that_are_larger_than_the_result_change_places_with_it():
+    rng = numpy.random.default_rng(0)
+    x, w = whole(rng, (1, 6, 7, 20)), whole(rng, (3, 2, 20, 9))
+    conv = lambda x, w: ops.conv(x, w, (2, 1), 1, (1, 2), dimension_numbers=LAYOUTS[1])
+    (call,) = sg.optimize(sg.trace(conv, x, w), ON).equations
+    assert call.params["name"] == "sgraph.conv_weights_gradient"
+    assert_equal(run_for(ON, conv, x, w), run_for(OFF, conv, x, w))
+
+
 def test_a_result_that_is_used_in_two_layouts_is_computed_once():
     def both(x, w):
         y = ops.conv(x, w, dimension_numbers=LAYOUTS[1])
@@ -105,12 +115,13 @@ def test_a_result_that_is_used_in_two_layouts_is_computed_once():
 @pytest.mark.parametrize(
     ("x", "w", "options"),
     [
-        (sg.i32[1, 2, 8], sg.i32[2, 2, 3], {}),
+        (sg.f32[1, 1, 16], sg.f32[1, 1, 3], {}),
+        (sg.i32[1, 2, 80], sg.i32[2, 2, 3], {}),
         (sg.f32[0, 2, 8], sg.f32[2, 2, 3], {}),
         (sg.f32[1, 0, 8], sg.f32[2, 0, 3], {}),
-        (sg.f32[1, 1, 3, 3, 3, 3], sg.f32[1, 1, 2, 2, 2, 2], {}),
+        (sg.f32[1, 1, 4, 4, 4, 4], sg.f32[1, 1, 2, 2, 2, 2], {}),
         (sg.f32[1, 1, 8], sg.f32[1, 1, 2], {"lhs_dilation": 5000}),
-        (sg.f32[1, 1, 8], sg.f32[1, 1, 2], {"rhs_dilation": 2**29, "padding": 2**28}),
+        (sg.f32[1, 1, 80], sg.f32[1, 1, 2], {"rhs_dilation": 2**29, "padding": 2**28}),
     ],
 )
 def test_what_the_kernels_lack_stays_with_xla(x, w, options):
