@@ -1,15 +1,17 @@
 """Describes a value as strides through a stored array, which a kernel can read with no copy."""
 
 import math
+from collections.abc import Collection
 from typing import NamedTuple
 
 from sgraph.core import dtypes
 from sgraph.core.editor import uses
-from sgraph.core.primitive import input_p, result_p
+from sgraph.core.primitive import Primitive, input_p, result_p
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape
 from sgraph.core.values import constant_p, convert_p
 from sgraph.primitives.broadcast import broadcast_p
+from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.dot import dot_p
 from sgraph.primitives.gather import gather_p
 from sgraph.primitives.layout import reshape_p, transpose_p
@@ -22,6 +24,8 @@ _EXACT_WIDENINGS = {
     (dtypes.I8, dtypes.BF16),
     (dtypes.I8, dtypes.F16),
 }
+MOVES = frozenset({transpose_p, reshape_p, broadcast_p, slice_p, stop_gradient_p})
+_ALL_STEPS = MOVES | {convert_p, gather_p}
 _LONGEST_CHAIN = 12
 
 
@@ -75,17 +79,15 @@ def _picks_a_row(x: Tracer) -> bool:
     return is_scalar and is_row and bool(x.params["clamp"])
 
 
-def _through(x: Tracer, reach: int) -> View | None:
+def _through(x: Tracer, steps: Collection[Primitive], reach: int) -> View | None:
     primitive, params = x.primitive, x.params
     if primitive is gather_p:
         is_row = _picks_a_row(x) and _is_stored_anyway(x.operands[0])
         return View(x.operands[0], dense_strides(x.shape), 0, x.operands[1]) if is_row else None
-    if primitive not in (convert_p, transpose_p, reshape_p, broadcast_p, slice_p):
-        return None
     (source,) = x.operands
     if primitive is convert_p and narrowed(x) is x:
         return None
-    view = view_of(source, reach - 1)
+    view = view_of(source, steps, reach - 1)
     strides: Shape | None = view.strides
     if primitive is transpose_p:
         strides = tuple([view.strides[axis] for axis in params["permutation"]])
@@ -104,6 +106,8 @@ def _through(x: Tracer, reach: int) -> View | None:
     return None if strides is None else view._replace(strides=strides)
 
 
-def view_of(x: Tracer, reach: int = _LONGEST_CHAIN) -> View:
+def view_of(
+    x: Tracer, steps: Collection[Primitive] = _ALL_STEPS, reach: int = _LONGEST_CHAIN
+) -> View:
     """Looks through the operations that only move or widen the elements of `x`, which has some."""
-    return (_through(x, reach) if reach else None) or dense_view(x)
+    return (_through(x, steps, reach) if reach and x.primitive in steps else None) or dense_view(x)

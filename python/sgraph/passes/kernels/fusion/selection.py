@@ -8,7 +8,7 @@ from sgraph.core.location import interpreter
 from sgraph.core.tracer import Tracer
 from sgraph.passes.kernels.fusion.calls import leave_group, replace_group
 from sgraph.passes.kernels.fusion.groups import Group, Level, alone, find_groups
-from sgraph.passes.kernels.fusion.views import VIEWS
+from sgraph.passes.kernels.views import MOVES
 
 # XLA keeps a loop's values in registers, and the kernel in the cache. What the kernel gains on a
 # reduction or a slow function, it loses again over about this many other operations.
@@ -26,7 +26,7 @@ def _chosen(
             x for x in members if gains(x) and (x.size >= group.size or not x.primitive.elementwise)
         ]
         work = sum(
-            [group.members[x.value] is Level.WHOLE and x.primitive not in VIEWS for x in members]
+            [group.members[x.value] is Level.WHOLE and x.primitive not in MOVES for x in members]
         )
         if gaining and work <= _OPERATIONS_PER_GAIN * len(gaining):
             yield group, True

@@ -5,7 +5,8 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert_p, full_p
 from sgraph.passes.kernels.fusion.groups import Group, Level
 from sgraph.passes.kernels.fusion.translations import REDUCTIONS
-from sgraph.passes.kernels.fusion.views import VIEWS, view_of
+from sgraph.passes.kernels.fusion.views import view_of
+from sgraph.passes.kernels.views import MOVES
 from sgraph.primitives import bitwise
 from sgraph.primitives.arithmetic import add_p, div_p, mul_p, neg_p, sub_p
 from sgraph.primitives.broadcast import broadcast_p
@@ -39,7 +40,7 @@ class Storage:
             return
         if level is not Level.WHOLE:
             is_stored = self._keeps_rows or x.primitive in REDUCTIONS
-        if is_stored and x.primitive not in VIEWS:
+        if is_stored and x.primitive not in MOVES:
             self.stored[x] = None
             return
         if not is_stored and level is Level.WHOLE:
@@ -57,7 +58,7 @@ class Storage:
                 if x.primitive is not full_p and view_of(x).base.size >= self._group.size:
                     arrays.add(x)
                 continue
-            if x.primitive not in VIEWS:
+            if x.primitive not in MOVES:
                 operations.add(x)
                 is_exact = x.primitive in REPEATABLE and not (is_added and x.primitive is mul_p)
                 if not is_exact or len(operations) > _MOST_REPEATED:
