@@ -1,7 +1,6 @@
 #include "cc/pjrt_shim/linked_cpu_plugin.h"
 
-#include "cc/pjrt_shim/execute/executable.h"
-#include "cc/pjrt_shim/pjrt/client.h"
+#include "cc/pjrt_shim/model.h"
 #include "cc/pjrt_shim/testing/test_support.h"
 #include "gmock/gmock.h"
 #include "gtest/gtest.h"
