@@ -94,12 +94,16 @@ def ordered(scope: Scope) -> str:
 
 
 def transposed(scope: Scope) -> str:
-    x = _large(scope, "bifc")
-    result = scope.read(f"{x}.transpose({scope.rng.sample(range(x.ndim), x.ndim)})")
+    x, rng = _large(scope, "bifc"), scope.rng
+    if x.ndim < 2 or x.tracer.size < 1 << 13:
+        rows = _length(rng, 9)
+        shape = [rows, (1 << 13) // rows + _length(rng, 6), _length(rng, 2)]
+        x = scope.typed(x.dtype, tuple(rng.sample(shape, 3)), 0)
+    result = scope.read(f"{x}.transpose({rng.sample(range(x.ndim), x.ndim)})")
     if scope.chance(0.6):
         return result
-    terms = scope.rng.sample([result, scope.typed(x.dtype, result.shape, 0)], 2)
-    return scope.rng.choice([" + ", " - "]).join(terms)
+    terms = rng.sample([result, scope.typed(x.dtype, result.shape, 0)], 2)
+    return rng.choice([" + ", " - "]).join(terms)
 
 
 def scattered(scope: Scope) -> str:
@@ -158,5 +162,5 @@ WEIGHTS: dict[Statement, float] = {
     scattered: 1,
     product: 4,
     conv: 3,
-    linear_algebra: 0.7,
+    linear_algebra: 1,
 }

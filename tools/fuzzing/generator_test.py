@@ -55,7 +55,7 @@ def test_each_pass_that_selects_kernels_finds_work():
         calls = [len(equations(stage, "foreign_call")) for stage in stages.values()]
         found.update(name for name, old, new in zip(stages, [0, *calls], calls) if new > old)
         found["any"] += calls[-1] > 0
-    assert found["any"] > 0.4 * len(programs)
+    assert found["any"] > 0.6 * len(programs)
     selecting = [p.name for p in catalog.PASSES if p.calls_kernels and p.rewriters]
     assert [name for name in selecting if found[name] < 3] == []
 
