@@ -119,8 +119,8 @@ def main(argv: Sequence[str]) -> None:
 
 
 if __name__ == "__main__":
-    # OpenBLAS reads these as it loads, so nothing above imports NumPy. Its idle threads now spin
-    # for 2**24 cycles: through the calls of a sample, but not far into the next side's turn.
+    # OpenBLAS and OpenMP read these as they load, so nothing above imports NumPy. Their idle
+    # threads now spin for about 5 ms: through the calls of a sample, but not long after its end.
     os.environ.pop("OPENBLAS_CORETYPE", None)
-    os.environ |= {"OPENBLAS_THREAD_TIMEOUT": "24", "SGRAPH_CACHE": "off"}
+    os.environ |= {"OPENBLAS_THREAD_TIMEOUT": "24", "KMP_BLOCKTIME": "5", "SGRAPH_CACHE": "off"}
     app.run(main)
