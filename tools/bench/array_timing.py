@@ -62,7 +62,7 @@ def peak_flops(double: bool) -> float:
     """Operations a second, in the best of some large products by NumPy's BLAS."""
     size = 1024 if double else 1536
     x, y, out = numpy.ones((3, size, size), "float64" if double else "float32")
-    return 2 * size**3 / min(_seconds(lambda: numpy.matmul(x, y, out=out)) for _ in range(5))
+    return 2 * size**3 / min(_seconds(lambda: numpy.matmul(x, y, out=out)) for _ in range(10))
 
 
 @functools.cache
