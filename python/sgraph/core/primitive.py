@@ -30,7 +30,7 @@ class Primitive:
 
     __slots__ = (
         "_remembers", "builtin", "cheap", "collective", "depends", "effectful", "elementwise",
-        "linear", "makes_nan", "multiple_results", "name", "uniform",
+        "linear", "makes_nan", "may_carry_graphs", "multiple_results", "name", "uniform",
     )  # fmt: skip
 
     def __init__(
@@ -44,7 +44,7 @@ class Primitive:
         if not isinstance(name, str) or not name:
             raise TypeMismatchError(f"expected a name for the primitive, got {name!r}")
         self.name = name
-        self.multiple_results = multiple_results
+        self.multiple_results = self.may_carry_graphs = multiple_results
         self.effectful = effectful
         self.uniform = uniform
         # The traits, which `builtin` explains. Nothing is assumed of a user's primitive.
@@ -106,7 +106,7 @@ class Primitive:
     def own_bits(self, params: Mapping[str, Any]) -> int:
         """`depends`, with that of the graphs in `params`."""
         bits = self.depends
-        if self.multiple_results:
+        if self.may_carry_graphs:
             for graph in subgraphs(params):
                 bits |= graph.depends
         return bits

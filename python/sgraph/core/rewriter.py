@@ -82,7 +82,7 @@ class Rewriter:
     def edit(self, editor: Editor) -> None:
         """Applies the rules to a graph that other rewriters may be changing too."""
         equations = editor.equations
-        if carriers := {p for p in editor.primitives if p.multiple_results}:
+        if carriers := {p for p in editor.primitives if p.may_carry_graphs}:
             for position in editor.positions(carriers):
                 if editor.is_live(equation := equations[position]):
                     equations[position] = editor.with_params(equation, self.nested(equation))
@@ -126,7 +126,7 @@ class Rewriter:
             return added
         result: list[Equation] = []
         for equation in added:
-            if equation.primitive.multiple_results:
+            if equation.primitive.may_carry_graphs:
                 equation = editor.with_params(equation, self.nested(equation))
             further = self._rewrite(editor, [equation], [0])
             result += further[0][1] if further else [equation]

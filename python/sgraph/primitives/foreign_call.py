@@ -1,7 +1,8 @@
 """A call of a function behind XLA's FFI, such as one of the kernels in cc/kernels."""
 
+import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 from sgraph.core import registry
 from sgraph.core.errors import ArgumentError
@@ -11,7 +12,10 @@ from sgraph.core.types import TensorType
 from sgraph.stablehlo import text
 from sgraph.stablehlo.builder import Builder, Value
 
+_Attributes: TypeAlias = tuple[tuple[str, tuple[int, ...]], ...]
+
 foreign_call_p = builtin("foreign_call", multiple_results=True)
+foreign_call_p.may_carry_graphs = False
 
 
 def call_kernel(
@@ -53,13 +57,21 @@ def _result_types(*_: TensorType, types: Sequence[TensorType], **__: Any) -> Seq
     return types
 
 
+@functools.lru_cache(maxsize=256)
+def _config(name: str, attributes: _Attributes, max_instruction_set: int | None) -> str:
+    if max_instruction_set is not None:
+        attributes += (("max_instruction_set", (max_instruction_set,)),)
+    arrays = [f"{text.string(key)} = {text.i64_array(values)}" for key, values in attributes]
+    return ", ".join([f"kernel = {text.string(name)}", *arrays])
+
+
 @registry.lowering.register(foreign_call_p)
 def _lower(
     builder: Builder,
     out: Sequence[TensorType],
     *operands: Value,
     name: str,
-    attributes: Sequence[tuple[str, Sequence[int]]],
+    attributes: _Attributes,
     in_place: Sequence[tuple[int, int]],
     flops: int,
     **_: Any,
@@ -70,10 +82,7 @@ def _lower(
             f"expected a graph that any target can run, got one that calls the CPU kernel {name!r}."
             " Pass the graph as it was before sg.optimize."
         )
-    if options.max_instruction_set is not None:
-        attributes = [*attributes, ("max_instruction_set", [options.max_instruction_set])]
-    config = [f"kernel = {text.string(name)}"]
-    config += [f"{text.string(key)} = {text.i64_array(values)}" for key, values in attributes]
+    config = _config(name, attributes, options.max_instruction_set)
     return builder.foreign_call(
-        name, operands, out, ", ".join(config), effectful=False, in_place=in_place, flops=flops
+        name, operands, out, config, effectful=False, in_place=in_place, flops=flops
     )

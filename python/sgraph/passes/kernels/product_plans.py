@@ -1,7 +1,8 @@
 """Turns a dot_general into the strided loops that cc/kernels/products/product.h describes."""
 
+import functools
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 from sgraph.core import dtypes
 from sgraph.core.tracer import Tracer
@@ -80,20 +81,17 @@ def _has_lines(*sides: tuple[int, int]) -> bool:
     return any(size == 1 or stride == 1 for size, stride in sides)
 
 
-def _loops(pair: tuple[Factor, Factor], left: View, right: View, result: Shape) -> Plan | None:
-    """None if the kernels could not run them, or only slowly."""
-    x, y = pair
+@functools.lru_cache(maxsize=1024)
+def _loops(
+    x: Factor, y: Factor, left: Shape, right: Shape, result: Shape
+) -> tuple[Axis, Axis, Axis, list[Axis]] | None:
+    """For factors with these strides; None if the kernels could not run them, or only slowly."""
     sizes, strides = x.value.shape, iter(result)
-    summed = _merged(
-        Axis(sizes[i], left.strides[i], right.strides[j]) for i, j in zip(x.summed, y.summed)
-    )
+    summed = _merged(Axis(sizes[i], left[i], right[j]) for i, j in zip(x.summed, y.summed))
     kept = _merged(
-        [
-            Axis(sizes[i], left.strides[i], right.strides[j], next(strides))
-            for i, j in zip(x.batch, y.batch)
-        ]
-        + [Axis(sizes[i], left.strides[i], 0, next(strides)) for i in x.free]
-        + [Axis(y.value.shape[j], 0, right.strides[j], next(strides)) for j in y.free]
+        [Axis(sizes[i], left[i], right[j], next(strides)) for i, j in zip(x.batch, y.batch)]
+        + [Axis(sizes[i], left[i], 0, next(strides)) for i in x.free]
+        + [Axis(y.value.shape[j], 0, right[j], next(strides)) for j in y.free]
     )
     # A batch axis along which one factor is broadcast is more rows, or more columns.
     rows = _longest(axis for axis in kept if axis.left and not axis.right)
@@ -110,7 +108,7 @@ def _loops(pair: tuple[Factor, Factor], left: View, right: View, result: Shape) 
         and _has_lines((rows.size, rows.left), (depth.size, depth.left))
         and _has_lines((columns.size, columns.right), (depth.size, depth.right))
     )
-    return Plan(left, right, depth, columns, rows, batch) if is_suitable else None
+    return (depth, columns, rows, batch) if is_suitable else None
 
 
 def _copied(factor: Factor, summed: list[int]) -> View:
@@ -132,12 +130,14 @@ def plan(product: Tracer, order: Shape | None = None) -> Plan | None:
     result = tuple([stored[index] for index in inverse_permutation(order)])
     pair = factors(product)
     views = [view_of(factor.value) for factor in pair]
+    # With types for values, since the layers of a model repeat them.
+    x, y = [Factor(cast(Tracer, f.value.type), f.batch, f.summed) for f in pair]
     small, large = sorted((0, 1), key=lambda side: pair[side].value.size)
     for copied in ((), (small,), (large,), (small, large)):
         leader = small if copied == (large,) else large
         strides = [views[leader].strides[axis] for axis in pair[leader].summed]
         summed = sorted(range(len(strides)), key=strides.__getitem__, reverse=True)
         left, right = (_copied(pair[i], summed) if i in copied else views[i] for i in (0, 1))
-        if loops := _loops(pair, left, right, result):
-            return loops._replace(copied=sum(pair[side].value.size for side in copied))
+        if loops := _loops(x, y, left.strides, right.strides, result):
+            return Plan(left, right, *loops, sum([pair[side].value.size for side in copied]))
     return None

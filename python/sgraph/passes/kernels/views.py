@@ -1,5 +1,6 @@
 """Describes a value as strides through a stored array, which a kernel can read with no copy."""
 
+import functools
 import math
 from collections.abc import Collection
 from typing import NamedTuple
@@ -39,6 +40,7 @@ class View(NamedTuple):
     """An index along the first axis of `base`, which is clamped, and adds to the offset."""
 
 
+@functools.lru_cache(maxsize=1024)
 def dense_strides(shape: Shape) -> Shape:
     return tuple([math.prod(shape[axis + 1 :]) for axis in range(len(shape))])
 

@@ -97,7 +97,7 @@ class _Rules(Rewriter):
         self._store, self._is_simplified, self._is_inlined = store, is_simplified, is_inlined
 
     def patterns(self, primitive: Primitive) -> Sequence[Pattern]:
-        may_update = primitive is scatter_p or primitive.multiple_results
+        may_update = primitive is scatter_p or primitive.may_carry_graphs
         return [Pattern(self._with_stored_updates)] if may_update else []
 
     def enters(self, graph: Graph) -> bool:

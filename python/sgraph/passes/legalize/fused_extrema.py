@@ -92,7 +92,7 @@ def _extrema(editor: Editor, inputs: Mask) -> tuple[set[int], list[Equation]]:
         elif equation.primitive not in sources:
             continue
         primitive, operands, results, params, _ = equation
-        if primitive.multiple_results and any(subgraphs(params)):
+        if primitive.may_carry_graphs and any(subgraphs(params)):
             results = tuple(pick(_crossing(equation, values)[1], results))
         elif primitive is select_p and values.isdisjoint(operands[1:]):
             continue
@@ -130,7 +130,7 @@ def _repeated(values: Iterable[Tracer]) -> set[Tracer]:
 
 def _is_inlined(x: Tracer) -> bool:
     return (
-        x.primitive.multiple_results
+        x.primitive.may_carry_graphs
         and x.primitive not in (scan_p, while_p)
         and any(subgraphs(x.params))
     )
@@ -169,7 +169,7 @@ class _Rules(Rewriter):
         return has_products and (self._is_exposed or _graph_selects(graph))
 
     def edit(self, editor: Editor) -> None:
-        carriers = {primitive for primitive in editor.primitives if primitive.multiple_results}
+        carriers = {primitive for primitive in editor.primitives if primitive.may_carry_graphs}
         if not (self._is_exposed or carriers or any(map(_selects, editor.primitives))):
             return
         extrema, users = _extrema(editor, self._inputs)

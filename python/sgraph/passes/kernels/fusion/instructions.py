@@ -1,6 +1,7 @@
 """Writes the programs that cc/kernels/fusion/program.h describes."""
 
 import enum
+import functools
 from typing import NamedTuple
 
 import numpy
@@ -77,6 +78,23 @@ def _inputs(instruction: tuple[int, ...]) -> tuple[int, ...]:
     )
 
 
+@functools.lru_cache(maxsize=256)
+def _without_unused(instructions: tuple[tuple[int, ...], ...]) -> tuple[int, ...]:
+    """The fields of the stores, and of the instructions that they need."""
+    needed: set[int] = set()
+    for number, instruction in reversed(list(enumerate(instructions))):
+        if number in needed or instruction[0] in _STORES:
+            needed.update([number, *[instruction[place] for place in _inputs(instruction)]])
+    numbers = {old: new for new, old in enumerate(sorted(needed))}
+    return tuple(
+        [
+            numbers[field] if place in _inputs(instructions[old]) else field
+            for old in numbers
+            for place, field in enumerate(instructions[old])
+        ]
+    )
+
+
 class Value(NamedTuple):
     number: int
     dtype: DType
@@ -97,21 +115,8 @@ class Program:
     def __len__(self) -> int:
         return len(self._instructions)
 
-    def fields(self) -> list[int]:
-        """Those of the stores, and of the instructions that they need."""
-        needed: set[int] = set()
-        for number, instruction in reversed(list(enumerate(self._instructions))):
-            if number in needed or instruction[0] in _STORES:
-                needed.update([number, *[instruction[place] for place in _inputs(instruction)]])
-        numbers = {old: new for new, old in enumerate(sorted(needed))}
-        fields = []
-        for number, instruction in enumerate(self._instructions):
-            if number in needed:
-                inputs = _inputs(instruction)
-                fields += [
-                    numbers[x] if place in inputs else x for place, x in enumerate(instruction)
-                ]
-        return fields
+    def fields(self) -> tuple[int, ...]:
+        return _without_unused(tuple(self._instructions))
 
     def add(self, op: Op, dtype: DType, a: int = 0, b: int = 0, c: int = 0, d: int = 0) -> int:
         return self._instructions.setdefault(
@@ -130,9 +135,8 @@ class Program:
         )
 
     def constant(self, value: Scalar, dtype: DType, is_per_row: bool) -> Value:
-        with numpy.errstate(over="ignore"):
-            carried = numpy.array(value, dtype).astype(CARRIERS[dtype])
-        bits = int(carried.view(f"i{carried.itemsize}"))
+        carried = numpy.array(dtypes.cast_scalar(value, dtype), dtype).astype(CARRIERS[dtype])
+        bits = int.from_bytes(carried.tobytes(), "little", signed=True)
         return Value(self.add(Op.CONSTANT, carried.dtype, bits, is_per_row), dtype, is_per_row)
 
     def apply(self, op: Op, *operands: Value, dtype: DType | None = None) -> Value:

@@ -11,7 +11,7 @@ def test_repeated_and_unused_instructions_are_left_out():
         a, b = (program.load(view_of(x), False) for _ in range(2))
         program.add(Op.STORE, F32, program.apply(Op.ADD, a, b).number, 0)
         assert list(program.operands.values()) == [0] and program.views == [0, 1, 6, 1]
-        assert program.fields() == [0, 11, 0, 0, 0, 0, 18, 11, 0, 0, 0, 0, 4, 11, 1, 0, 0, 0]
+        assert list(program.fields()) == [0, 11, 0, 0, 0, 0, 18, 11, 0, 0, 0, 0, 4, 11, 1, 0, 0, 0]
 
     sg.trace(check, sg.f32[2, 3])
 

@@ -1,5 +1,6 @@
 """The views through which the fusion kernel reads its operands."""
 
+import functools
 from typing import NamedTuple
 
 from sgraph.core.tracer import Tracer
@@ -12,6 +13,17 @@ _SHORTEST_RUN = 16
 _WITHOUT_TRANSPOSES = views.MOVES - {transpose_p}
 
 
+@functools.lru_cache(maxsize=1024)
+def _merged_axes(shape: Shape, strides: Shape) -> tuple[tuple[int, int], ...]:
+    axes: list[tuple[int, int]] = []
+    for size, stride in zip(shape, strides):
+        if axes and axes[-1][1] == size * stride:
+            axes[-1] = axes[-1][0] * size, stride
+        elif size != 1:
+            axes.append((size, stride))
+    return tuple(axes) or ((1, 1),)
+
+
 class View(NamedTuple):
     base: Tracer
     offset: int
@@ -22,13 +34,7 @@ class View(NamedTuple):
     @property
     def axes(self) -> tuple[tuple[int, int], ...]:
         """The fewest sizes and strides that give the same elements in the same order."""
-        axes: list[tuple[int, int]] = []
-        for size, stride in zip(self.shape, self.strides):
-            if axes and axes[-1][1] == size * stride:
-                axes[-1] = axes[-1][0] * size, stride
-            elif size != 1:
-                axes.append((size, stride))
-        return tuple(axes) or ((1, 1),)
+        return _merged_axes(self.shape, self.strides)
 
 
 def view_of(x: Tracer) -> View:
