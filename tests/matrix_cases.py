@@ -5,12 +5,16 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy
+import pytest
 
 import sgraph.numpy as np
 from tests.op_table import A, Case, Op
-from tests.oracles import Array, import_torch
+from tests.oracles import WITH_KERNELS, WITHOUT_KERNELS, Array, import_torch
 
 WIDE = ["float64", "complex128"]
+by_each_method = pytest.mark.parametrize(
+    "target", [WITH_KERNELS, WITHOUT_KERNELS], ids=["lapack", "expansion"]
+)
 
 
 def adjoint(a: Any) -> Any:

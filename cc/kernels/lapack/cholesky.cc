@@ -5,6 +5,7 @@
 #include "cc/kernels/lapack/blas.h"
 #include "cc/kernels/lapack/panels.h"
 #include "cc/kernels/lapack/pieces.h"
+#include "cc/kernels/lapack/triangular.h"
 #include "cc/kernels/openblas/library.h"
 
 namespace sgraph::kernels::lapack {
@@ -66,8 +67,13 @@ void ByPanels(const Workers& workers, const Matrix<T>& a) {
   const auto factor = [&](int64_t k, int64_t width) {
     const Matrix<T> corner = a.Block(k, k, width, width);
     FactorBlock(corner);
-    DivideByTriangle<T>({corner, true}, {.is_lower = true},
-                        a.Columns(k, width).RowsFrom(k + width).Transposed());
+    const Matrix<T> below = a.Columns(k, width).RowsFrom(k + width);
+    if constexpr (kIsComplex<T>) {
+      DivideByTriangle<T>({corner, true}, {.is_lower = true},
+                          below.Transposed());
+    } else {
+      Substitute(corner, {.is_lower = true}, below.Transposed());
+    }
   };
   const auto update = [&](int64_t k, int64_t width, int64_t first,
                           int64_t count) {

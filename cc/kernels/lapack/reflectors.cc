@@ -188,7 +188,7 @@ void Reflectors<T>::ApplyUnblocked(const Matrix<T>& c, bool is_identity) const {
   Copy<T>(copy, c);
 }
 
-// The rows of a narrow matrix are split instead.
+// A narrow matrix stays whole: if it is long, its rows are split instead.
 template <typename T>
 Pieces Reflectors<T>::Columns(const Matrix<T>& c) const {
   const double work = c.columns < 48 ? 0 : kProductWork<T> * c.size() * count();

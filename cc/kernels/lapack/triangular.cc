@@ -1,5 +1,7 @@
 #include "cc/kernels/lapack/triangular.h"
 
+#include "cc/kernels/instruction_set.h"
+#include "cc/kernels/lapack/substitution.h"
 #include "cc/kernels/openblas/library.h"
 
 namespace sgraph::kernels::lapack {
@@ -7,16 +9,20 @@ namespace {
 
 // Up to these sizes, calling OpenBLAS costs more than it gains.
 constexpr int64_t kLoopRows = 16, kLoopElements = 64;
-// trsm is slower than gemm, so it gets only blocks of up to this many rows.
-constexpr int64_t kBlock = 64;
+
+// With its rows and columns in reverse order, an upper triangle is a lower one.
+template <typename T>
+void MakeLower(Matrix<T>& a, Triangle triangle, Matrix<T>& x) {
+  if (triangle.is_lower) return;
+  const int64_t n = a.rows;
+  a = {&a(n - 1, n - 1), n, n, -a.row_stride, -a.column_stride};
+  x = {&x(n - 1, 0), n, x.columns, -x.row_stride, x.column_stride};
+}
 
 template <typename T>
 void ByLoops(Matrix<T> a, Triangle triangle, Matrix<T> x) {
   const int64_t n = a.rows;
-  if (!triangle.is_lower) {
-    a = {&a(n - 1, n - 1), n, n, -a.row_stride, -a.column_stride};
-    x = {&x(n - 1, 0), n, x.columns, -x.row_stride, x.column_stride};
-  }
+  MakeLower(a, triangle, x);
   for (int64_t i = 0; i < n; ++i) {
     for (int64_t column = 0; column < x.columns; ++column) {
       T rest = x(i, column);
@@ -35,9 +41,30 @@ void ByVectors(const Matrix<T>& a, Triangle triangle, const Matrix<T>& x) {
 }
 
 template <typename T>
+void OfBlock(Matrix<T> a, Triangle triangle, Matrix<T> x) {
+  if constexpr (kIsComplex<T>) {
+    DivideByTriangle<T>(a, triangle, x);
+  } else if (x.column_stride == 1) {
+    MakeLower(a, triangle, x);
+    SubstituteForward(BestInstructionSet(), a, triangle.is_unit, x);
+  } else {
+    constexpr int64_t kWidth = 48;
+    T memory[kMaxSubstitutedRows * kWidth];
+    for (int64_t j = 0; j < x.columns; j += kWidth) {
+      const Matrix<T> part = x.Columns(j, std::min(kWidth, x.columns - j));
+      const Matrix<T> copy = RowMajor(memory, part.rows, part.columns);
+      Copy(part, copy);
+      OfBlock(a, triangle, copy);
+      Copy(copy, part);
+    }
+  }
+}
+
+// Most of the work is in products.
+template <typename T>
 void ByHalves(const Matrix<T>& a, Triangle triangle, const Matrix<T>& x) {
   const int64_t n = a.rows;
-  if (n <= kBlock) return DivideByTriangle<T>(a, triangle, x);
+  if (n <= kMaxSubstitutedRows) return OfBlock(a, triangle, x);
   const int64_t size = RoundUp(n / 2, 16), rest = n - size;
   const int64_t first = triangle.is_lower ? 0 : rest;
   const int64_t second = triangle.is_lower ? size : 0;
@@ -52,6 +79,8 @@ void ByHalves(const Matrix<T>& a, Triangle triangle, const Matrix<T>& x) {
 template <typename T>
 void Substitute(const Matrix<T>& a, Triangle triangle, const Matrix<T>& x) {
   if (x.size() == 0) return;
+  if (!kIsComplex<T> && x.columns > 1 && x.size() > 8)
+    return ByHalves(a, triangle, x);
   if ((x.rows <= kLoopRows && x.size() <= kLoopElements) ||
       !(triangle.is_unit || IsDiagonalModerate(a)))
     return ByLoops(a, triangle, x);

@@ -81,7 +81,8 @@ void* Open() {
   if (path.empty()) Fail("expected libscipy_openblas.so beside " + OwnFile());
   if (void* in_use = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD)) {
     dlclose(in_use);
-    path = CopyOf(path);
+    static const std::string& copy = *new std::string(CopyOf(path));
+    path = copy;
   }
   try {
     void* library =

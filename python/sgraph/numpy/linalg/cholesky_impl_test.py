@@ -6,6 +6,7 @@ from tests.matrix_cases import (
     WIDE,
     adjoint,
     assert_small,
+    by_each_method,
     gaussian,
     hilbert,
     regular,
@@ -63,13 +64,15 @@ def test_one_triangle_is_read_and_the_gradient_is_pytorchs():
     assert_close(gradient, tensor.grad)
 
 
-def test_a_matrix_that_is_not_definite_gives_nan():
+@by_each_method
+def test_a_matrix_that_is_not_definite_gives_nan(target):
     a = numpy.array([[[1, 2], [2, 1]], [[1, 1], [1, 1]], [[4, 0], [0, 9]]], "bfloat16")
     failed = [[numpy.nan, 0], [numpy.nan, numpy.nan]]
-    assert_close(run(np.linalg.cholesky, a), [failed, failed, [[2, 0], [0, 3]]])
+    assert_close(run(np.linalg.cholesky, a, target=target), [failed, failed, [[2, 0], [0, 3]]])
 
 
-def test_a_nearly_singular_kernel_matrix():
+@by_each_method
+def test_a_nearly_singular_kernel_matrix(target):
     a = hilbert(150) + 1e-13 * numpy.eye(150)
-    factor = run(np.linalg.cholesky, a)
+    factor = run(np.linalg.cholesky, a, target=target)
     assert_small(factor @ factor.T - a, 1e-15)

@@ -7,6 +7,7 @@ import sgraph as sg
 import sgraph.numpy as np
 from tests.matrix_cases import (
     WIDE,
+    by_each_method,
     gaussian,
     row,
 )
@@ -55,7 +56,8 @@ def test_three_derivatives_at_every_rank(n, dtype):
     assert_trees_close([*results, third], expected, 1e-9)
 
 
-def test_partial_products_may_leave_the_range():
+@by_each_method
+def test_partial_products_may_leave_the_range(target):
     scales = [
         [1e30, 1e30, 1e-30, 3e-30],
         [1e-30, 1e-30, 1e30, 3e30],
@@ -63,12 +65,13 @@ def test_partial_products_may_leave_the_range():
         [1e30] * 4,
     ]
     a = (numpy.eye(4) * numpy.array(scales)[:, None]).astype("float32")
-    assert_close(run(np.linalg.det, a), [3, 3, 0, numpy.inf])
+    assert_close(run(np.linalg.det, a, target=target), [3, 3, 0, numpy.inf])
 
 
-def test_slogdet_of_singular_and_huge_matrices():
+@by_each_method
+def test_slogdet_of_singular_and_huge_matrices(target):
     a = numpy.stack([numpy.ones((40, 40)), gaussian(40, 40) * 1e100])
-    result = run(np.linalg.slogdet, a)
+    result = run(np.linalg.slogdet, a, target=target)
     assert_trees_close((result.sign, result.logabsdet), numpy.linalg.slogdet(a))
 
 

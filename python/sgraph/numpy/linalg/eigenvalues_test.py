@@ -8,6 +8,7 @@ from tests.matrix_cases import (
     adjoint,
     assert_orthonormal,
     assert_small,
+    by_each_method,
     gaussian,
     row,
 )
@@ -32,7 +33,8 @@ test_op = table_test(
 
 
 @pytest.mark.parametrize("dtype", ["float64", "complex64"])
-def test_hard_spectra(dtype):
+@by_each_method
+def test_hard_spectra(dtype, target):
     n, eps = 33, numpy.finfo(dtype).eps
     q = numpy.linalg.qr(gaussian(n, n, dtype=dtype))[0]
     k = numpy.arange(n)
@@ -40,7 +42,7 @@ def test_hard_spectra(dtype):
     wilkinson = numpy.diag(abs(k - 16)) + numpy.eye(n, k=1) + numpy.eye(n, k=-1)
     a = numpy.stack([*(q * w @ adjoint(q) for w in spectra), wilkinson, numpy.ones((n, n))])
     a = ((a + adjoint(a)) / 2).astype(dtype)
-    result, expected = run(np.linalg.eigh, a), numpy.linalg.eigvalsh(a)
+    result, expected = run(np.linalg.eigh, a, target=target), numpy.linalg.eigvalsh(a)
     w, v = result.eigenvalues, result.eigenvectors
     scale = numpy.maximum(abs(expected).max(-1, keepdims=True), 1e-30)
     assert_small((w - expected) / scale, 20 * eps)

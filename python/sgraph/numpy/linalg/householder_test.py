@@ -8,6 +8,7 @@ from tests.matrix_cases import (
     adjoint,
     assert_orthonormal,
     assert_small,
+    by_each_method,
     gaussian,
     row,
 )
@@ -39,18 +40,22 @@ test_op = table_test(
 
 
 @pytest.mark.parametrize("mode", ["complete", "r"])
-def test_the_signs_are_numpys(mode):
+@by_each_method
+def test_the_signs_are_numpys(mode, target):
     a = gaussian(3, 7, 4)
     a[1], a[2] = numpy.triu(a[1]), 0
-    assert_trees_close(run(lambda a: np.linalg.qr(a, mode), a), numpy.linalg.qr(a, mode), 1e-14)
+    assert_trees_close(
+        run(lambda a: np.linalg.qr(a, mode), a, target=target), numpy.linalg.qr(a, mode), 1e-14
+    )
 
 
-def test_q_is_orthonormal_whatever_the_rank_and_scale():
+@by_each_method
+def test_q_is_orthonormal_whatever_the_rank_and_scale(target):
     x = gaussian(20, 20)
     a = numpy.stack([x * 0 + 1, x * 1e30, x * 1e-25, x * numpy.logspace(-19, 19, 20)]).astype(
         "float32"
     )
-    result = run(np.linalg.qr, a)
+    result = run(np.linalg.qr, a, target=target)
     assert_orthonormal(result.Q, 2e-6)
     assert_small((result.Q @ result.R - a) / abs(a).max(-2, keepdims=True), 4e-6)
 

@@ -9,6 +9,7 @@ from tests.matrix_cases import (
     adjoint,
     assert_orthonormal,
     assert_small,
+    by_each_method,
     gaussian,
     hilbert,
     row,
@@ -38,11 +39,12 @@ test_op = table_test(
 
 
 @pytest.mark.parametrize(("m", "n", "dtype"), [(30, 21, "float64"), (12, 17, "complex64")])
-def test_hard_matrices(m, n, dtype):
+@by_each_method
+def test_hard_matrices(m, n, dtype, target):
     x, k, eps = gaussian(m, n, dtype=dtype), min(m, n), numpy.finfo(dtype).eps
     cases = [x, x * 0, x * 0 + 1, x[:, :3] @ x[:3], x * (numpy.arange(n) % 2), x * 1e30, x * 1e-25]
     a = numpy.stack([*cases, hilbert(30)[:m, :n], numpy.eye(m, n) + x * eps]).astype(dtype)
-    result, expected = run(np.linalg.svd, a), numpy.linalg.svdvals(a)
+    result, expected = run(np.linalg.svd, a, target=target), numpy.linalg.svdvals(a)
     scale = numpy.maximum(expected[:, :1], 1e-30)
     assert_small((result.S - expected) / scale, 20 * eps)
     product = result.U[..., :k] * result.S[:, None] @ result.Vh[:, :k]
@@ -59,10 +61,13 @@ def test_derivatives_of_full_matrices():
     check_derivatives(ours, gaussian(4, 2), reference=numpys)
 
 
-def test_small_values_keep_their_relative_accuracy():
+@by_each_method
+def test_small_values_keep_their_relative_accuracy(target):
     s = numpy.logspace(0, -100, 6)
     q = numpy.linalg.qr(gaussian(6, 6))[0]
-    assert_small(run(np.linalg.svdvals, (q * s)[:, [3, 5, 0, 2, 1, 4]]) / s - 1, 1e-14)
+    assert_small(
+        run(np.linalg.svdvals, (q * s)[:, [3, 5, 0, 2, 1, 4]], target=target) / s - 1, 1e-14
+    )
 
 
 def test_a_hermitian_matrix_is_read_from_its_lower_triangle():

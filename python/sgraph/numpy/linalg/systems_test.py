@@ -6,6 +6,7 @@ import sgraph.numpy as np
 from tests.matrix_cases import (
     WIDE,
     assert_small,
+    by_each_method,
     gaussian,
     hilbert,
     regular,
@@ -51,16 +52,18 @@ test_op = table_test(
 )
 
 
-def test_residuals_are_small_where_pivots_are_tiny_or_the_condition_is_bad():
+@by_each_method
+def test_residuals_are_small_where_pivots_are_tiny_or_the_condition_is_bad(target):
     tiny = gaussian(70, 70)
     tiny[0, 0] = 1e-20
     a = numpy.stack([tiny, hilbert(70)])
     b = a @ gaussian(70, 2)
-    assert_small(a @ run(np.linalg.solve, a, b) - b, 1e-13)
+    assert_small(a @ run(np.linalg.solve, a, b, target=target) - b, 1e-13)
 
 
-def test_a_singular_matrix_gives_no_finite_answer():
-    x = run(np.linalg.solve, numpy.ones((2, 2)), numpy.array([1.0, 2]))
+@by_each_method
+def test_a_singular_matrix_gives_no_finite_answer(target):
+    x = run(np.linalg.solve, numpy.ones((2, 2)), numpy.array([1.0, 2]), target=target)
     assert not numpy.isfinite(x).any()
 
 

@@ -6,6 +6,7 @@ from tests.matrix_cases import (
     WIDE,
     adjoint,
     assert_small,
+    by_each_method,
     gaussian,
     hilbert,
     row,
@@ -55,13 +56,22 @@ test_op = table_test(
 
 
 @pytest.mark.parametrize("columns", [1, 3])
-def test_residuals_are_small_however_ill_conditioned_and_the_other_triangle_is_not_read(columns):
+@by_each_method
+def test_residuals_are_small_however_ill_conditioned_and_the_other_triangle_is_not_read(
+    columns, target
+):
     r = numpy.linalg.qr(hilbert(70), "r")
     b = r @ gaussian(70, columns)
-    x = run(np.linalg.solve_triangular, r + numpy.tril(r * numpy.nan, -1), b)
+    x = run(np.linalg.solve_triangular, r + numpy.tril(r * numpy.nan, -1), b, target=target)
     assert_small(r @ x - b, 1e-14)
 
 
-def test_a_zero_on_the_diagonal_gives_infinity():
-    x = run(np.linalg.solve_triangular, numpy.array([[0.0, 1], [0, 2]]), numpy.array([3.0, 2]))
+@by_each_method
+def test_a_zero_on_the_diagonal_gives_infinity(target):
+    x = run(
+        np.linalg.solve_triangular,
+        numpy.array([[0.0, 1], [0, 2]]),
+        numpy.array([3.0, 2]),
+        target=target,
+    )
     assert x.tolist() == [numpy.inf, 1]

@@ -6,12 +6,12 @@ import sgraph.numpy as np
 from sgraph.passes.kernels import openblas
 from sgraph.passes.target import for_deterministic
 from tests.matrix_cases import adjoint, assert_orthonormal, assert_small, gaussian
+from tests.oracles import WITH_KERNELS, WITHOUT_KERNELS
 from tests.pass_checks import equations, primitives_after, run_for
 
-ON, OFF = sg.Target("cpu", kernels=True), sg.Target("cpu", kernels=False)
 ALONE = sg.Target(
     "cpu",
-    [name for name in ON.passes if name.startswith("cpu/") and name != "cpu/lapack"],
+    [name for name in WITH_KERNELS.passes if name.startswith("cpu/") and name != "cpu/lapack"],
     kernels=True,
 )
 DTYPES = ["float32", "float64", "complex64", "complex128"]
@@ -59,7 +59,7 @@ def test_each_primitive_has_its_kernel():
 
 
 def test_the_expansions_serve_where_kernels_cannot(monkeypatch):
-    targets = [OFF, for_deterministic(ALONE), "portable", "cuda"]
+    targets = [WITHOUT_KERNELS, for_deterministic(ALONE), "portable", "cuda"]
     monkeypatch.setattr(openblas, "library_path", lambda: None)
     targets.append(sg.Target("cpu", ALONE.disabled, kernels=True))
     assert not any(kernels(la.cholesky, sg.f32[3, 3], target=target) for target in targets)
@@ -168,6 +168,6 @@ def test_gradients_agree_with_finite_differences():
     b, db = gaussian(2, 23, 7, seed=1)
     gradient = sg.grad(lambda a, b: loss(np, a, b), (0, 1))
     assert {"lu_solve", "triangular_solve", "eigh", "svd"} <= set(kernels(gradient, a, b))
-    of_a, of_b = run_for(ON, gradient, a, b)
+    of_a, of_b = run_for(WITH_KERNELS, gradient, a, b)
     before, after = (loss(numpy, a + t * da, b + t * db) for t in (-1e-6, 1e-6))
     assert_near((of_a * da).sum() + (of_b * db).sum(), (after - before) / 2e-6, 1e-6)
