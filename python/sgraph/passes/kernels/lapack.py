@@ -6,6 +6,7 @@ operands. Where it stores a result transposed, `simplify` may cancel the transpo
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from sgraph.core.dtypes import I32
 from sgraph.core.editor import Site, uses
@@ -70,7 +71,7 @@ def _call(
     operands: Sequence[Tracer],
     types: Sequence[TensorType],
     cost: float,
-    **attributes: int,
+    **attributes: Any,
 ) -> list[Tracer]:
     """`cost` is the operations for each element of a matrix or right side, over its rank."""
     size = types[0].size if operands[1:] else operands[0].size
@@ -84,7 +85,7 @@ def _types(site: Site) -> list[TensorType]:
 
 def _cholesky(site: Site) -> Tracer:
     a, flips = _stored(site.operands[0])
-    return _flipped(*_call("cholesky", [a], [a.type], 1 / 3, transposed_a=flips), flips)
+    return _flipped(_call("cholesky", [a], [a.type], 1 / 3, transposed_a=flips)[0], flips)
 
 
 def _triangular_solve(site: Site) -> Tracer:
