@@ -5,6 +5,10 @@
 
 #include "cc/kernels/simd.h"
 
+// Memory is the limit, so AVX-512 would gain nothing for its time to compile.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS ~(HWY_SSE2 | HWY_AVX2)
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cc/kernels/layout/tiles.cc"
 #include "hwy/foreach_target.h"
@@ -161,7 +165,6 @@ void Interleave(D d, Tile tile) {
 
 template <typename T>
 void InVectors(const Tile& tile) {
-  // Memory is the limit, so wider vectors would gain nothing.
   const hn::CappedTag<T, 32 / sizeof(T)> d;
   constexpr int64_t kBytes = sizeof(T), kSide = 16 / kBytes;
   const int64_t lanes = hn::Lanes(d), rows = tile.rows, columns = tile.columns;

@@ -9,6 +9,10 @@
 #include "cc/kernels/scratch.h"
 #include "cc/kernels/simd.h"
 
+// Memory is the limit, so AVX-512 would gain nothing for its time to compile.
+#undef HWY_DISABLED_TARGETS
+#define HWY_DISABLED_TARGETS ~(HWY_SSE2 | HWY_AVX2)
+
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "cc/kernels/prefixes/cumulative.cc"
 #include "hwy/foreach_target.h"
@@ -20,9 +24,8 @@ namespace {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
-// Memory is the limit, so wider vectors would only add steps to each scan.
 template <typename T>
-using Tag = hn::CappedTag<T, 32 / sizeof(T)>;
+using Tag = hn::ScalableTag<T>;
 template <typename T>
 using Vector = hn::Vec<Tag<T>>;
 template <typename T>
