@@ -172,7 +172,10 @@ folder = rule(
 def package_sources(name = "sources"):
     """Every file in and below this package, for the repository-wide checks."""
     here = native.package_name()
-    below = native.subpackages(include = ["**"], exclude = ["bazel-*/**"], allow_empty = True)
+
+    # At the root, "**" would walk through Bazel's links to its outputs, even if excluded.
+    patterns = ["**"] if here else ["cc/**", "docs", "examples", "python/**", "tests", "third_party", "tools"]
+    below = native.subpackages(include = patterns, allow_empty = True)
     files = native.glob(["**"], exclude = ["**/__pycache__/**", "**/*.so"]) if here else native.glob(["*.bazel", "*.md", "*.toml", ".clang-format", "LICENSE"])
     native.filegroup(
         name = name,

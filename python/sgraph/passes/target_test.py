@@ -81,3 +81,9 @@ def test_a_deterministic_target_keeps_to_avx2_and_to_its_own_kernels():
 def test_bad_input(make, message):
     with pytest.raises(sg.Error, match=message):
         make()
+
+
+def test_a_limit_on_the_instruction_set_reaches_each_kernel():
+    graph, cpu = sg.trace(lambda x: x.sum(), sg.f32[5000]), sg.Target("cpu", kernels=True)
+    assert "max_instruction_set" not in sg.lower(graph, target=cpu)
+    assert '"max_instruction_set" = array<i64: 1>' in sg.lower(graph, target=held_to(cpu, "avx2"))

@@ -2,7 +2,6 @@ import numpy
 import pytest
 
 import sgraph as sg
-from sgraph.passes.target import held_to
 from sgraph.primitives.foreign_call import call_kernel
 
 X = numpy.array([[3, 1, 2], [6, 5, 4]], "float32")
@@ -33,12 +32,6 @@ def test_an_operand_that_is_overwritten_is_copied_if_it_is_needed_again():
 
 def test_the_cost_counts_kernels():
     assert sg.compile(sg.trace(lambda x: running_sum(running_sum(x)), X)).cost["flops"] == 14000
-
-
-def test_the_target_limits_the_instruction_set():
-    graph, cpu = sg.trace(running_sum, X), sg.Target("cpu")
-    assert "max_instruction_set" not in sg.lower(graph, target=cpu)
-    assert '"max_instruction_set" = array<i64: 1>' in sg.lower(graph, target=held_to(cpu, "avx2"))
 
 
 @pytest.mark.parametrize("target", ["portable", "cuda"])
