@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <deque>
+#include <map>
 #include <random>
+#include <string>
 
 #include "cc/kernels/test_support.h"
 #include "cc/pjrt_shim/base/error.h"
@@ -38,35 +40,51 @@ TEST(LapackKernelsTest, SolvesAStackAndRefusesRowsThatAreNotThere) {
 }
 
 // As from a damaged artifact. A sanitizer would see a missing check.
-TEST(LapackKernelsTest, AnyCallRunsOrIsRefused) {
+TEST(LapackKernelsTest, AChangedCallRunsOrIsRefused) {
+  // A letter for each array: a matrix, a vector, rows' numbers, a scalar.
+  const std::map<std::string_view, std::pair<std::string, std::string>> kinds =
+      {{"sgraph.cholesky", {"m", "m"}},
+       {"sgraph.det", {"m", "s"}},
+       {"sgraph.eigh", {"m", "vm"}},
+       {"sgraph.lu", {"m", "mr"}},
+       {"sgraph.lu_inverse", {"mr", "m"}},
+       {"sgraph.lu_solve", {"mrm", "m"}},
+       {"sgraph.qr", {"m", "mm"}},
+       {"sgraph.svd", {"m", "vmm"}},
+       {"sgraph.triangular_solve", {"mm", "m"}}};
+  constexpr int64_t kSides[] = {0, 1, 2, 18};
   std::minstd_rand random;
   const auto pick = [&](int count) { return random() / 16 % count; };
   for (const Kernel& kernel : LapackKernels()) {
     ASSERT_TRUE(kernel.is_available());
-    int runs = 0;
-    for (int trial = 0; trial < 4000; ++trial) {
-      constexpr int64_t kSides[] = {0, 1, 2, 18};
-      const int64_t sides[] = {kSides[pick(4)], kSides[pick(4)]};
-      std::deque<TestArray<float>> arrays;
-      const auto array = [&](int rank, bool is_integer) -> Array {
-        std::vector<int64_t> shape = {2, sides[pick(2)], sides[pick(2)]};
-        shape.resize(rank);
-        return arrays.emplace_back(is_integer ? DType::kI32 : DType::kF32,
-                                   shape);
+    for (int trial = 0; trial < 100; ++trial) {
+      const int64_t side = kSides[trial % 4];
+      const auto changes = [&] { return trial >= 4 && pick(12) == 0; };
+      std::deque<TestArray<float>> memory;
+      const auto arrays = [&](const std::string& letters) {
+        std::vector<Array> made;
+        for (char letter : letters) {
+          std::vector<int64_t> shape = {2, side, side};
+          shape.resize(changes()       ? pick(4)
+                       : letter == 'm' ? 3
+                                       : 2 - (letter == 's'));
+          for (int64_t& length : shape)
+            length = changes() ? kSides[pick(4)] : length;
+          made.push_back(memory.emplace_back(
+              (letter == 'r') != changes() ? DType::kI32 : DType::kF32, shape));
+        }
+        return made;
       };
-      Call call = {
-          {array(3, false), array(2 + pick(2), pick(2)), array(3, false)}};
-      for (int i = pick(3); i >= 0; --i)
-        call.results.push_back(array(1 + pick(3), !pick(4)));
+      const auto& [operands, results] = kinds.at(kernel.name);
+      Call call = {arrays(operands), arrays(results)};
       for (std::string_view name : kOptions)
         call.attributes.push_back({name, {kFlags + pick(2), 1}});
       try {
         kernel.run(call);
-        ++runs;
-      } catch (const Error&) {
+      } catch (const Error& error) {
+        EXPECT_GE(trial, 4) << kernel.name << ": " << error.what();
       }
     }
-    EXPECT_GT(runs, 0) << kernel.name;
   }
 }
 
