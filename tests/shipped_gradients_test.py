@@ -173,7 +173,7 @@ NETWORKS = {
         (without_ties(3, 259, 31),),
     ),
     "optimized conv": Case(
-        lambda x, w: sg.optimize(sg.trace(ops.conv, x, w), "cpu")(x, w),
+        lambda x, w: sg.optimize(sg.trace(ops.conv, x, w), sg.Target("cpu", kernels=False))(x, w),
         F.conv2d,
         (IMAGES, A(16, 8, 3, 3)),
     ),
@@ -367,4 +367,4 @@ def test_every_differentiable_primitive_has_a_case():
     met = set().union(*map(all_primitives, graphs))
     # These exist only inside a derivative: of a custom_vjp, and of a decomposition.
     missing = {p.name for p in registry.jvp if p.builtin and p not in met}
-    assert missing == {"custom_linear", "tied_tangent"}
+    assert missing - {"foreign_call"} == {"custom_linear", "tied_tangent"}  # That one refuses.

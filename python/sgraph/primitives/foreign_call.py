@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, NoReturn, TypeAlias
 
 from sgraph.core import registry
 from sgraph.core.errors import ArgumentError
@@ -55,6 +55,15 @@ def call_kernel(
 @registry.abstract_eval.register(foreign_call_p)
 def _result_types(*_: TensorType, types: Sequence[TensorType], **__: Any) -> Sequence[TensorType]:
     return types
+
+
+@registry.jvp.register(foreign_call_p)
+@registry.batching.register(foreign_call_p)
+def _refuse_transform(*_: Any, name: str, **__: Any) -> NoReturn:
+    raise ArgumentError(
+        f"expected a graph that can be transformed, got one that calls the CPU kernel {name!r}. "
+        "Transform the graph as it was before sg.optimize."
+    )
 
 
 @functools.lru_cache(maxsize=256)

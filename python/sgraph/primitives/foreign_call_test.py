@@ -45,3 +45,9 @@ def test_a_kernel_that_is_missing_or_refuses_its_call_raises():
         sg.jit(lambda x: call_kernel("sgraph.unknown", [x], [x.type], flops=1))(X)
     with pytest.raises(sg.Error, match=r"sgraph\.cumulative: expected an axis"):
         sg.jit(lambda x: running_sum(x, axis=2))(X).numpy()
+
+
+def test_a_transform_says_to_come_before_the_passes():
+    for transformed in sg.grad(lambda x: running_sum(x).sum()), sg.vmap(running_sum):
+        with pytest.raises(sg.Error, match=r"sgraph\.cumulative.*before sg\.optimize"):
+            sg.trace(transformed, X)
