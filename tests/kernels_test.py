@@ -105,10 +105,10 @@ def test_each_instruction_set_agrees_with_the_portable_module(instruction_set, p
 def test_an_artifact_names_its_kernels_and_has_a_module_without_any(artifact):
     (entry,) = json.loads(artifact_files.members(artifact)["manifest.json"])["entries"]
     calls = equations(sg.optimize(GRAPH, WITH_KERNELS), "foreign_call")
-    assert {module["target"]: module["foreign_calls"] for module in entry["modules"]} == {
-        "cpu": sorted({call.params["name"] for call in calls}),
-        "portable": [],
-    }
+    assert [module["target"] for module in entry["modules"]] == ["cpu", "cpu", "portable"]
+    tuned, deterministic, portable = (module["foreign_calls"] for module in entry["modules"])
+    assert tuned == sorted({call.params["name"] for call in calls})
+    assert "sgraph.matmul" in deterministic and portable == []
 
 
 def test_both_hosts_run_the_kernels_of_an_artifact(artifact, tuned, portable):

@@ -78,9 +78,7 @@ def test_a_mesh_takes_stacked_or_shared_inputs_and_matches_python(tmp_path):
     numpy.testing.assert_array_equal(run(tmp_path, 2, 1)[0], mesh.fetch(results), strict=True)
 
 
-def test_deterministic_bits_survive_instruction_sets_and_products_need_a_fixed_thread_count(
-    tmp_path,
-):
+def test_deterministic_bits_survive_instruction_sets_and_thread_counts(tmp_path):
     def program(a, b):
         products = a @ b.T, b.reshape(-1, 32).T @ a.reshape(-1, 32)
         return *products, (a * b + a).sum(1), np.exp(a) * np.tanh(b), sg.ops.rsqrt(abs(a))
@@ -88,18 +86,18 @@ def test_deterministic_bits_survive_instruction_sets_and_products_need_a_fixed_t
     arrays = numpy.random.default_rng(0).normal(size=(2, 32, 8000)).astype("float32")
     save(tmp_path, arrays)
     graph = sg.trace(program, *arrays)
-    sg.export(graph, tmp_path / "a.sgraph")
+    target = sg.Target("cpu", kernels=True)
+    sg.export(graph, tmp_path / "a.sgraph", target=target)
 
     def bits(*options, **environment):
-        return [array.tobytes() for array in run(tmp_path, 2, 5, *options, **environment)]
+        results = run(tmp_path, 2, 5, *options, SGRAPH_KERNELS="on", **environment)
+        return [array.tobytes() for array in results]
 
     old_processor = {"PJRT_NPROC": "1", "XLA_FLAGS": "--xla_cpu_max_isa=AVX"}
     expected = bits("--deterministic", PJRT_NPROC="1")
     assert bits(**old_processor) != expected
-    sg.export(graph, tmp_path / "a.sgraph", deterministic=True)
-    assert bits(**old_processor) == expected
-    threaded = bits(PJRT_NPROC="5")
-    assert threaded[:2] != expected[:2] and threaded[2:] == expected[2:]
+    sg.export(graph, tmp_path / "a.sgraph", target=target, deterministic=True)
+    assert bits(**old_processor) == bits(PJRT_NPROC="5") == expected
 
 
 @pytest.mark.parametrize("source", ["version 1", "upgraded", "cpu", "portable"])

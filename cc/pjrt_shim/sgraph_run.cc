@@ -129,6 +129,7 @@ void Describe(const Entry& entry, int version) {
     std::printf("output %s\n", Describe(output).c_str());
   for (const StoredModule& module : entry.modules) {
     std::string line = module.target;
+    if (module.only_deterministic) line += ", for --deterministic";
     const ModuleFacts facts = module.facts.value_or(ModuleFacts());
     for (const std::string& name : facts.foreign_calls)
       line += ", calls " + name;

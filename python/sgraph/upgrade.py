@@ -21,6 +21,8 @@ def _targets(entry: StoredEntry) -> list[Target]:
         for module in entry.manifest["modules"]:
             if module["pass_version"] > PASS_VERSION:
                 raise FormatError("a newer SGraph wrote it, so this would undo its fixes")
+            if module.get("only_deterministic"):
+                continue
             passes = Target(module["target"], kernels=True).passes
             disabled = [name for name in module["disabled_passes"] if name in passes]
             targets.append(Target(module["target"], disabled))

@@ -168,11 +168,13 @@ const StoredModule& Artifact::BestModule(const Entry& entry,
                                          const Client& client,
                                          bool deterministic) const {
   auto runnable = RunnableModules(entry, client);
-  if (AreKernelsTurnedOff() || (deterministic && !entry.deterministic)) {
-    std::ranges::stable_partition(runnable, [](const StoredModule* module) {
-      return !module->facts || !CallsKernels(*module->facts);
-    });
-  }
+  const bool are_kernels_off = AreKernelsTurnedOff();
+  std::ranges::stable_partition(runnable, [&](const StoredModule* module) {
+    if (module->only_deterministic && !deterministic) return false;
+    if (!module->facts || !CallsKernels(*module->facts)) return true;
+    return !are_kernels_off && (!deterministic || entry.deterministic ||
+                                module->only_deterministic);
+  });
   if (!runnable.empty()) return *runnable.front();
   std::string reasons;
   for (const StoredModule& module : entry.modules) {

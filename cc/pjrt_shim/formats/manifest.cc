@@ -221,6 +221,8 @@ StoredModule ParseModule(const Field& field, size_t num_constants) {
                     .has_loops = field["has_loops"].Flag()};
     if (field.Has("kernel_flops"))
       module.facts->kernel_flops = field["kernel_flops"].Integer(0, INT64_MAX);
+    if (field.Has("only_deterministic"))
+      module.only_deterministic = field["only_deterministic"].Flag();
   }
   module.target = field["target"].Text();
   return module;

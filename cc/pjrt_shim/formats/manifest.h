@@ -47,6 +47,9 @@ struct StoredModule {
   std::vector<size_t> constants;
   std::optional<std::vector<std::string>> failures;  // As in Program.
   std::optional<ModuleFacts> facts;                  // None in version 1.
+  // It stands in for the module before it if a host asks for deterministic
+  // code.
+  bool only_deterministic;
   // A feature of a newer SGraph that it requires. Then only `target` is set.
   std::string unknown_feature;
 };

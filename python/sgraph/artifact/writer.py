@@ -69,6 +69,14 @@ class _Contents:
         targets = [for_deterministic(t) if entry.deterministic else t for t in entry.targets]
         if all(target.platform != PORTABLE.platform for target in targets):
             targets.append(PORTABLE)
+        modules = []
+        for target in targets:
+            modules.append(tuned := self._module(f"{folder}/{target.platform}", entry, target))
+            if "kernel_flops" in tuned and not entry.deterministic:
+                # A C host may ask for deterministic code, and cannot choose kernels again.
+                stem = f"{folder}/{target.platform}_deterministic"
+                fixed = self._module(stem, entry, for_deterministic(target))
+                modules.append(fixed | {"only_deterministic": True})
         return {
             "name": printable(entry.name),
             "mesh": [{"name": printable(axis.name), "size": axis.size} for axis in entry.axes],
@@ -77,14 +85,14 @@ class _Contents:
             "outputs": entry.outputs,
             "trees": self.member(f"{folder}/trees.json", container.json_bytes(entry.trees)),
             "graph": self.member(f"{folder}/graph.json", graph),
-            "modules": [self._module(folder, entry, target) for target in targets],
+            "modules": modules,
         }
 
-    def _module(self, folder: str, entry: Entry, target: Target) -> Json:
+    def _module(self, stem: str, entry: Entry, target: Target) -> Json:
         lowered = lower_checked(entry.graph, stored_donation(entry.inputs), entry.axes, target)
         text = lowered.detached_stablehlo()
         module = describe_target(target) | {
-            "member": self.member(f"{folder}/{target.platform}.mlir", text.encode()),
+            "member": self.member(f"{stem}.mlir", text.encode()),
             "constants": list(map(self.constants.number, lowered.constants)),
             "foreign_calls": lowered.foreign_calls,
             "has_loops": lowered.has_loops,
