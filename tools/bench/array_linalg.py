@@ -40,6 +40,16 @@ def _square(name: str, dtype: str, n: int, batch: int = 0) -> Row:
     return row(name, program, *inputs, flops=flops, up_to_signs=name in ("qr", "eigh", "svd"))
 
 
+def _gradient(name: str, n: int, batch: int = 0) -> Row:
+    forward = _square(name, "f64", n, batch)
+
+    def program(np: Any, *arrays: Any) -> Any:
+        y = forward.program(np, *arrays)
+        return np.vjp(lambda *arrays: forward.program(np, *arrays), arrays, y)[1]
+
+    return row(f"gradient of {name}", program, *forward.inputs, in_numpy=False)
+
+
 def _tall(name: str, m: int, n: int) -> Row:
     options = {"full_matrices": False} if name == "svd" else {}
     program = lambda np, a: getattr(np.linalg, name)(a, **options)
@@ -56,6 +66,8 @@ def rows() -> Iterator[Row]:
     yield from (_square(name, "f64", 48, batch=32) for name in ("solve", "cholesky", "eigh"))
     yield from (_square(name, "c64", 100) for name in ("solve", "eigh"))
     yield from (_tall(name, 2000, 65) for name in ("qr", "svd"))
+    for name in "solve", "det", "inv":
+        yield from (_gradient(name, 200), _gradient(name, 6, batch=1000))
 
 
 def sweep() -> Iterator[Row]:

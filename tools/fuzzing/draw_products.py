@@ -63,6 +63,8 @@ _LINEAR_ALGEBRA = [
     "np.linalg.solve({s}, {b})",
     "np.linalg.inv({s})",
     "np.linalg.det({s})",
+    "tuple(np.linalg.slogdet({s}))",
+    "sg.grad(lambda v: np.linalg.det(v).real.sum())({s})",
     "np.linalg.cholesky({s} @ np.conj({s}.mT) + np.eye({s}.shape[-1], dtype={s}.dtype))",
     "np.linalg.solve_triangular({s}, {b}, lower={flag}, unit_diagonal={other})",
     "tuple(np.linalg.eigh({s}))",

@@ -40,9 +40,16 @@ def _tolerance(x: Bounds) -> tuple[Array, Array, Array]:
 
 
 def _perturbed(
-    reference: Callable[..., Any], dtype: DType, shape: tuple[int, ...], *operands: Bounds
+    reference: Callable[..., Any],
+    dtype: DType,
+    shape: tuple[int, ...],
+    *operands: Bounds,
+    ulps: int = 0,
 ) -> Bounds:
-    """Bounds of `shape`, from `reference` of each matrix as it is moved in a few directions."""
+    """Bounds of `shape`, from `reference` of each matrix as it is moved in a few directions.
+
+    `ulps` is the error of what is computed from the factors.
+    """
     rng, (eps, tiny, greatest) = numpy.random.default_rng(0), limits(dtype)
     tolerances = list(map(_tolerance, operands))
     centre = numpy.zeros(shape, complex if dtype.kind == "c" else float)
@@ -64,7 +71,7 @@ def _perturbed(
         except numpy.linalg.LinAlgError:
             continue
         size = abs(centre[index]).max()
-        radius[index] = 4 * spread + tiny
+        radius[index] = 4 * spread + ulps * eps * size + tiny
         known[index] = spread < size / 100 and tiny / eps < size < greatest * eps
     return only_where(known, around(dtype, centre, radius))
 
@@ -79,6 +86,16 @@ def _triangular_solve(a: Bounds, b: Bounds, *, lower: bool, unit: bool) -> Bound
 def _lu_solve(a: Bounds, lu: Bounds, rows: Bounds, b: Bounds, *, transposed: bool) -> Bounds:
     solve = lambda m, rhs: numpy.linalg.solve(m.T if transposed else m, rhs)
     return _perturbed(solve, b.dtype, b.shape, a, b)
+
+
+def _slogdet(a: Bounds) -> list[Bounds]:
+    part = lambda index: lambda m: numpy.linalg.slogdet(m)[index]
+    types = a.dtype, dtypes.real_dtype(a.dtype)
+    return [_perturbed(part(i), types[i], a.shape[:-2], a, ulps=BACKWARD_ULPS) for i in (0, 1)]
+
+
+def _cofactors(a: Bounds) -> Bounds:
+    return _perturbed(lambda m: numpy.linalg.det(m) * numpy.linalg.inv(m).T, a.dtype, a.shape, a)
 
 
 def _open(a: Bounds, *shape: int, dtype: DType | None = None) -> Bounds:
@@ -107,6 +124,8 @@ def _qr(a: Bounds, *, complete: bool) -> list[Bounds]:
 RULES: dict[str, Rule] = {
     "cholesky": lambda a: _perturbed(numpy.linalg.cholesky, a.dtype, a.shape, a),
     "det": lambda a: _perturbed(numpy.linalg.det, a.dtype, a.shape[:-2], a),
+    "slogdet": _slogdet,
+    "cofactors": _cofactors,
     "triangular_solve": _triangular_solve,
     "lu_solve": _lu_solve,
     "as_pinv": lambda a, x: x,

@@ -1,28 +1,13 @@
 #include "cc/kernels/lapack/determinant.h"
 
 #include <algorithm>
-#include <cmath>
 
+#include "cc/kernels/lapack/long_product.h"
 #include "cc/kernels/lapack/lu.h"
 #include "cc/kernels/scratch.h"
 
 namespace sgraph::kernels::lapack {
 namespace {
-
-// Well within the range of float.
-template <typename T>
-bool IsInRange(T x) {
-  return (LargerPart(x) > 1e-30) & (LargerPart(x) < 1e30);
-}
-
-template <typename T>
-T TimesPowerOfTwo(T x, int exponent) {
-  if constexpr (kIsComplex<T>) {
-    return {std::ldexp(x.real(), exponent), std::ldexp(x.imag(), exponent)};
-  } else {
-    return std::ldexp(x, exponent);
-  }
-}
 
 // In double precision. It is 0 if the terms cancel too far to be trusted, or
 // might have left the range.
@@ -51,22 +36,6 @@ T ByCofactors(const T* a) {
   return is_sure ? T(sum) : T(0);
 }
 
-template <typename T>
-InDouble<T> ByElimination(const Workers& workers, const Matrix<T>& a,
-                          const Matrix<T>& lu, int32_t* rows,
-                          int32_t& exponent) {
-  InDouble<T> product = FactorLu(workers, a, lu, rows);
-  const auto in_range = [&](InDouble<T> x) {
-    if (IsInRange(x) || !std::isnormal(LargerPart(x))) return x;
-    const int shift = std::ilogb(LargerPart(x));
-    exponent += shift;
-    return TimesPowerOfTwo(x, -shift);
-  };
-  for (int64_t i = 0; i < a.rows; ++i)
-    product = in_range(product * in_range(lu(i, i)));
-  return product;
-}
-
 }  // namespace
 
 template <typename T>
@@ -88,12 +57,13 @@ void Determinants(const Workers& workers, const Matrix<T>& first, int64_t count,
     if (values[i] != T(0)) continue;
     Matrix<T> a = first;
     a.data += i * n * n;
-    int32_t exponent = 0;
-    const auto value = ByElimination(workers, a, RowMajor(lu.data(), n, n),
-                                     rows.data(), exponent);
-    if (exponents) exponents[i] = exponent;
-    values[i] = T(
-        exponents || exponent == 0 ? value : TimesPowerOfTwo(value, exponent));
+    LongProduct<T> product;
+    product.value =
+        FactorLu(workers, a, RowMajor(lu.data(), n, n), rows.data());
+    for (int64_t k = 0; k < n; ++k) product.Multiply(lu.data()[k * n + k]);
+    if (exponents) exponents[i] = product.exponent;
+    values[i] =
+        T(exponents || !product.exponent ? product.value : product.Times(1));
   }
 }
 

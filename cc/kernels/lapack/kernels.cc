@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "cc/kernels/lapack/cholesky.h"
+#include "cc/kernels/lapack/cofactors.h"
 #include "cc/kernels/lapack/determinant.h"
 #include "cc/kernels/lapack/eigenvalues.h"
 #include "cc/kernels/lapack/lu.h"
@@ -146,6 +147,18 @@ void Det(const Call& call, T) {
       });
 }
 
+// a -> the derivative of its determinant
+template <typename T>
+void CofactorMatrices(const Call& call, T) {
+  const auto a = Squares<T>(call, call.Int("transposed_a"));
+  const int64_t n = a.rows();
+  const auto out = Result<T>(call, 0, n, n);
+  ForEachMatrix(call, Work<T>(n * n, n, 3),
+                [&](const Workers& workers, int64_t i) {
+                  Cofactors(workers, a[i], out[i]);
+                });
+}
+
 // a -> q, r. q may have no columns.
 template <typename T>
 void Qr(const Call& call, T) {
@@ -212,6 +225,7 @@ void Svd(const Call& call, T) {
 
 constexpr Kernel kKernels[] = {
     KERNEL("sgraph.cholesky", Cholesky),
+    KERNEL("sgraph.cofactors", CofactorMatrices),
     KERNEL("sgraph.det", Det),
     KERNEL("sgraph.eigh", Eigh),
     KERNEL("sgraph.lu", Lu),

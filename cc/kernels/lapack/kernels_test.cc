@@ -44,6 +44,7 @@ TEST(LapackKernelsTest, AChangedCallRunsOrIsRefused) {
   // A letter for each array: a matrix, a vector, rows' numbers, a scalar.
   const std::map<std::string_view, std::pair<std::string, std::string>> kinds =
       {{"sgraph.cholesky", {"m", "m"}},
+       {"sgraph.cofactors", {"m", "m"}},
        {"sgraph.det", {"m", "s"}},
        {"sgraph.eigh", {"m", "vm"}},
        {"sgraph.lu", {"m", "mr"}},

@@ -39,9 +39,10 @@ from sgraph.primitives.convert import stop_gradient_p
 from sgraph.primitives.creation import like
 from sgraph.primitives.derivatives import Tangent
 from sgraph.primitives.type_checks import COMPLEX
-from sgraph.transforms.autodiff import jvp
+from sgraph.transforms.autodiff import jvp, vjp
 
 det_p = builtin("det")
+cofactors_p = builtin("cofactors")
 slogdet_p = builtin("slogdet", multiple_results=True)
 
 # The largest matrix whose determinant `_polynomial` writes out.
@@ -145,11 +146,35 @@ def _det_type(a: TensorType) -> TensorType:
 
 @registry.jvp.register(det_p)
 def _jvp(primals: Sequence[Tracer], tangents: Sequence[Tracer]) -> tuple[Tracer, Tracer]:
-    return det_p(*primals), jvp(_smooth)(tuple(primals), tuple(tangents))[1]
+    (a,), (change,) = primals, tangents
+    if a.shape[-1] <= _CORNER:
+        return det_p(a), jvp(_polynomial)((a,), (change,))[1]
+    return det_p(a), (cofactors_p(a) * change).sum((-2, -1))
 
 
 define_expansion(det_p, _by_elimination)
 define_stacked(det_p)
+
+
+@registry.abstract_eval.register(cofactors_p)
+def _cofactors_type(a: TensorType) -> TensorType:
+    check_matrices("cofactors", a, square=True)
+    return a
+
+
+def _cofactors(a: Tracer) -> Tracer:
+    """The derivative of each determinant by each element."""
+    cofactors: Tracer = vjp(_smooth)((a,), like(stacked_type(a.type), 1))[1][0]
+    return cofactors
+
+
+@registry.jvp.register(cofactors_p)
+def _cofactors_jvp(primals: Sequence[Tracer], tangents: Sequence[Tracer]) -> tuple[Tracer, Tracer]:
+    return cofactors_p(*primals), jvp(_cofactors)(tuple(primals), tuple(tangents))[1]
+
+
+define_expansion(cofactors_p, _cofactors)
+define_stacked(cofactors_p)
 
 
 @registry.abstract_eval.register(slogdet_p)

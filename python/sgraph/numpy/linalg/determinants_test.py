@@ -37,12 +37,25 @@ def derivative(a, *directions):
     return total
 
 
-@pytest.mark.parametrize(("n", "dtype"), [(2, "complex128"), (6, "float64")])
-def test_three_derivatives_at_every_rank(n, dtype):
+def every_rank(n, dtype):
     x, y = gaussian(2, n, n, dtype=dtype)
     rounded = [x[:, :rank] @ y[:rank] for rank in range(n + 1)]
     exact = [x * (numpy.arange(n) >= lost) for lost in range(n)]
-    a = numpy.stack(rounded + exact)
+    return numpy.stack(rounded + exact)
+
+
+@by_each_method
+def test_the_gradient_at_every_rank(target):
+    a = every_rank(5, "complex128")
+    units = numpy.eye(25).reshape(5, 5, 5, 5)
+    expected = numpy.moveaxis([[derivative(a, unit) for unit in units[i]] for i in range(5)], 2, 0)
+    gradient = lambda a: sg.vjp(np.linalg.det)((a,), np.ones(len(a), a.dtype))[1][0]
+    assert_close(run(gradient, a, target=target), expected, terms=abs(expected).max())
+
+
+@pytest.mark.parametrize(("n", "dtype"), [(2, "complex128"), (6, "float64")])
+def test_three_derivatives_at_every_rank(n, dtype):
+    a = every_rank(n, dtype)
     u, v, w = gaussian(3, *a.shape, dtype=dtype, seed=1)
 
     def first(a):

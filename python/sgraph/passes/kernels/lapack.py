@@ -115,6 +115,11 @@ def _det(site: Site) -> Tracer:
     return _call("det", [a], [site.type], 2 / 3, transposed_a=flips)[0]
 
 
+def _cofactors(site: Site) -> Tracer:
+    a, flips = _stored(site.operands[0])
+    return _call("cofactors", [a], [site.type], 2, transposed_a=flips)[0]
+
+
 def _slogdet(site: Site) -> list[Tracer]:
     (a, flips), (sign, _) = _stored(site.operands[0]), site.results
     types = [sign.type, tensor_type(I32, sign.shape)]
@@ -163,6 +168,7 @@ def _pattern(rule: Rule) -> tuple[Pattern]:
 
 _PATTERNS = {
     "cholesky": _pattern(_cholesky),
+    "cofactors": _pattern(_cofactors),
     "det": _pattern(_det),
     "eigh": _pattern(lambda site: _spectrum("eigh", site, [False])),
     "lu": _pattern(_lu),
