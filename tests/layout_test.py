@@ -18,7 +18,7 @@ def test_every_source_file_has_a_library_and_the_product_has_unit_tests():
     )
     for folder in folders:
         assert {test.name for test in build_files.missing_tests(ROOT, folder)} <= NOTHING_TO_TEST
-        declared = re.findall(r'(\w+)\(\s*name = "(\w+)"', (folder / "BUILD.bazel").read_text())
+        declared = re.findall(r'(\w+)\(\s*name = "([\w-]+)"', (folder / "BUILD.bazel").read_text())
         assert {(t.macro, t.name) for t in build_files.targets(ROOT, folder)} <= set(declared), (
             folder
         )

@@ -35,7 +35,7 @@ def test_each_check_catches_its_fault(check, function, row):
 
 
 def test_a_fault_that_only_a_kernel_has_is_caught(monkeypatch):
-    row = Op(np.cumsum, [case(A(3))], dtypes=["float32"], terms=op_table.sum_of_magnitudes)
+    row = Op(np.cumsum, [case(A(5))], dtypes=["float32"], terms=op_table.sum_of_magnitudes)
     op_table.check_kernels([row])
     monkeypatch.setattr(prefixes, "_OPERATIONS", prefixes._OPERATIONS[::-1])
     op_table.check_values(row)

@@ -65,7 +65,7 @@ class Target:
         if platform == CPU and not (_are_kernels_on() if kernels is None else kernels):
             names.extend(_KERNEL_PASSES)
         elif platform == CPU and not openblas.library_path():
-            names += _OPENBLAS_PASSES
+            names.extend(_OPENBLAS_PASSES)
         vars(self).update(
             platform=platform,
             disabled=frozenset(names),

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-import ml_dtypes
+import numpy
 
 from sgraph.core import dtypes, registry
 from sgraph.core.primitive import builtin
@@ -29,7 +29,7 @@ euclidean_norm_p = builtin("euclidean_norm", makes_nan=False)
 def power_of_two_below(x: Tracer) -> Tracer:
     """For float32 or float64 that is positive, normal and finite; for any other, 1."""
     bits = bitcast_p(x, dtype=dtypes.I64 if x.dtype == dtypes.F64 else dtypes.I32)
-    exponent = and_p(bits, like(bits, -(1 << ml_dtypes.finfo(x.dtype).nmant)))
+    exponent = and_p(bits, like(bits, -(1 << numpy.finfo(x.dtype).nmant)))
     power = bitcast_p(exponent, dtype=x.dtype)
     is_usual = and_p(gt_p(power, like(x, 0)), lt_p(power, like(x, math.inf)))
     return select_p(is_usual, power, like(x, 1))
@@ -50,7 +50,7 @@ def _scaled(x: Tracer, axes: Shape) -> tuple[Tracer, Tracer, Tracer]:
     x = accumulator(x)
     scale = power_of_two_below(reduce(reduce_max_p, abs_p(stop_gradient_p(x)), axes))
     # Its reciprocal must be normal, and a cotangent of second order is multiplied by it.
-    limit = 2.0 ** (ml_dtypes.finfo(x.dtype).maxexp * 3 // 4)
+    limit = 2.0 ** (numpy.finfo(x.dtype).maxexp * 3 // 4)
     scale = min_p(max_p(scale, like(scale, 1 / limit)), like(scale, limit))
     scaled = mul_p(x, _spread(div_p(like(scale, 1), scale), x, axes))
     return scaled, reduce_sum(mul_p(scaled, scaled), axes), scale

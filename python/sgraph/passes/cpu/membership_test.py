@@ -27,4 +27,5 @@ def test_only_a_short_table_on_the_cpu_is_left_unsorted():
     def sorts(target, length):
         return "sort" in primitives_after(target, np.isin, sg.f32[100], sg.f32[length])
 
-    assert [sorts("cpu", 32), sorts("cpu", 33), sorts("cuda", 32)] == [False, True, True]
+    cpu = sg.Target("cpu", kernels=False)
+    assert [sorts(cpu, 32), sorts(cpu, 33), sorts("cuda", 32)] == [False, True, True]

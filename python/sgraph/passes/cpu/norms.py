@@ -1,6 +1,6 @@
 """Takes a Euclidean norm in one pass, and scales its terms only if their squares left the range."""
 
-import ml_dtypes
+import numpy
 
 from sgraph.control.cond_primitive import INDEX, choose
 from sgraph.core.editor import Site, uses
@@ -40,7 +40,7 @@ def _producers(x: Tracer, depth: int = _DEEPEST) -> dict[Tracer, None]:
 def _unscaled_first(norm: Site) -> Tracer:
     (x,), axes = norm.operands, norm.params["axes"]
     wide = accumulator(x)
-    squares, limits = reduce_sum(mul_p(wide, wide), axes), ml_dtypes.finfo(wide.dtype)
+    squares, limits = reduce_sum(mul_p(wide, wide), axes), numpy.finfo(wide.dtype)
     # Above this, the squares that were flushed to zero are lost in the rounding.
     least = x.size // norm.size * float(limits.tiny) / float(limits.eps)
     fits = and_p(

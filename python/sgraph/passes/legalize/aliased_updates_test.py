@@ -56,7 +56,8 @@ def test_updates_that_read_their_own_array(target):
 
 
 def test_the_plugin_still_has_the_fault():
-    assert ("sort", "shift") in wrong_cases(sg.Target("portable").without_faults("aliased_updates"))
+    unguarded = sg.Target("portable").without_faults("aliased_updates")
+    assert ("gather", "shift") in wrong_cases(unguarded)
 
 
 @pytest.mark.parametrize("target", TARGETS)
