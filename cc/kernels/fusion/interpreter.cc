@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cc/kernels/fusion/partial_results.h"
+#include "cc/kernels/fusion/prefetcher.h"
 #include "cc/kernels/fusion/program.h"
 #include "cc/kernels/fusion/tiling.h"
 #include "cc/kernels/scratch.h"
@@ -33,6 +34,7 @@ class Interpreter {
       : program_(program),
         tiling_(tiling),
         partials_(partials),
+        prefetcher_(program),
         workspace_(tiling.workspace_bytes()),
         values_(program.instructions.size()) {
     for (size_t i = 0; i < values_.size(); ++i) {
@@ -58,7 +60,15 @@ class Interpreter {
           rows.start * program_.columns + block.first_column,
           rows.count * block.columns};
       const Tile tile = {block, round++, rows, positions};
-      for (size_t i = 0; i < values_.size(); ++i) Execute(i, tile);
+      // A block of several tiles goes down its columns.
+      const int64_t next =
+          positions.start + (block.rows > rows.count
+                                 ? rows.count * program_.columns
+                                 : positions.count);
+      for (size_t i = 0; i < values_.size(); ++i) {
+        prefetcher_.Fetch(i, next, positions.count);
+        Execute(i, tile);
+      }
     }
     for (size_t i = 0; i < values_.size(); ++i) {
       if (program_.instructions[i].operation ==
@@ -195,6 +205,7 @@ class Interpreter {
   const FusionProgram& program_;
   const Tiling& tiling_;
   const std::vector<PartialResults>& partials_;
+  const Prefetcher prefetcher_;
   Scratch<std::byte> workspace_;
   std::vector<Value> values_;
 };

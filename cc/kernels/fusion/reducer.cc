@@ -104,16 +104,20 @@ void ReduceRows(const void* matrix, const void* factors, int64_t rows,
   const Terms<kReduction, kHasFactors, hn::ScalableTag<T>> terms = {
       static_cast<const T*>(matrix), static_cast<const T*>(factors)};
   const auto identity = hn::Set(d, Identity<kReduction, T>());
-  // Each row starts with its last vector, which may be short.
+  // A row's last vector may be short.
   const int64_t last = (columns - 1) / kLanes * kLanes;
   const auto is_within = hn::FirstN(d, columns - last);
   hn::Vec<decltype(d)> partial[kLanes];
   for (int64_t row = 0; row < rows; row += kLanes) {
     const int64_t count = std::min(rows - row, kLanes);
     for (int64_t i = 0, at = row * columns; i < count; ++i, at += columns) {
-      partial[i] = hn::IfThenElse(is_within, terms.At(at + last), identity);
-      if (last > 0)
-        partial[i] = ReduceVectors(terms, partial[i], at, at + last);
+      if (last == 0) {
+        partial[i] = hn::IfThenElse(is_within, terms.At(at), identity);
+        continue;
+      }
+      const auto most =
+          ReduceVectors(terms, terms.At(at), at + kLanes, at + last);
+      partial[i] = hn::IfThenElse(is_within, terms.Onto(most, at + last), most);
     }
     for (int64_t i = count; i < kLanes; ++i) partial[i] = identity;
     hn::StoreU(Interleaved<kReduction, kLanes>(d, partial), d,

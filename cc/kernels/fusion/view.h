@@ -24,6 +24,7 @@ class View {
   View(const Array& array, int64_t offset, std::span<const int64_t> axes,
        int64_t count, InstructionSet set);
 
+  const std::byte* data() const { return data_; }
   int width() const { return width_; }
   // Whether it is one run of the array.
   bool is_contiguous() const { return rank() == 1 && stride(0) == 1; }
