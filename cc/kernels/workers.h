@@ -26,14 +26,28 @@ class Workers {
   //
   // The caller takes tasks too, and never waits for a thread that has none, so
   // a busy pool costs nothing and cannot cause a deadlock.
+  //
+  // Each thread starts on a run of neighbouring tasks, so that it reads memory
+  // in order, and may find there what it left in its cache.
   template <typename Task>
   void ForEach(int64_t count, const Task& task) const {
-    if (count > 1 && threads_ > 1) return Share(count, std::cref(task));
-    for (int64_t index = 0; index < count; ++index) task(index, 0);
+    Run(count, threads_, task);
+  }
+
+  // Likewise, but tasks start in order, so one may wait for an earlier one.
+  template <typename Task>
+  void ForEachInOrder(int64_t count, const Task& task) const {
+    Run(count, 1, task);
   }
 
  private:
-  void Share(int64_t count,
+  template <typename Task>
+  void Run(int64_t count, int runs, const Task& task) const {
+    if (count > 1 && threads_ > 1) return Share(count, runs, std::cref(task));
+    for (int64_t index = 0; index < count; ++index) task(index, 0);
+  }
+
+  void Share(int64_t count, int runs,
              const std::function<void(int64_t, int)>& task) const;
 
   int threads_ = 1;

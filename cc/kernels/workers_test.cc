@@ -28,6 +28,21 @@ TEST(WorkersTest, RunsEachTaskOnceAndNoWorkerTwiceAtATime) {
   }
 }
 
+TEST(WorkersTest, ThreadsStartOnTheirOwnRunsUnlessTasksMustBeInOrder) {
+  for (const bool is_in_order : {false, true}) {
+    std::latch both(2);
+    std::vector<int64_t> firsts(2, -1);
+    const auto task = [&](int64_t index, int worker) {
+      if (firsts[worker] >= 0) return;
+      firsts[worker] = index;
+      both.arrive_and_wait();
+    };
+    const Workers workers = TestWorkers(2);
+    is_in_order ? workers.ForEachInOrder(10, task) : workers.ForEach(10, task);
+    EXPECT_EQ(firsts[0] + firsts[1], is_in_order ? 1 : 5);
+  }
+}
+
 TEST(WorkersTest, EndsWithoutAPoolThatIsBusy) {
   std::vector<std::function<void()>> queued;
   int runs = 0;

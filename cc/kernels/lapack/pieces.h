@@ -12,11 +12,11 @@ namespace sgraph::kernels::lapack {
 // some 20 microseconds, is not worth handing to another thread.
 inline constexpr double kLeastWork = 1e6;
 
-// Calls `task(index)` for each, on this thread alone if all are little `work`.
+// Starts each `task(index)` in order, on one thread if all are little `work`.
 void ForEach(const Workers& workers, int64_t count, double work,
              const auto& task) {
   if (work >= 2 * kLeastWork) {
-    workers.ForEach(count, [&](int64_t index, int) { task(index); });
+    workers.ForEachInOrder(count, [&](int64_t index, int) { task(index); });
   } else {
     for (int64_t index = 0; index < count; ++index) task(index);
   }

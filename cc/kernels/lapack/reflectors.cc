@@ -84,7 +84,7 @@ void Reflectors<T>::Form(const Matrix<T>& q) const {
   if (panel_ == 1) return ApplyUnblocked(q, true);
   const Pieces pieces = Columns(q);
   // A panel changes no column before its own, so the last ones take longest.
-  workers_.ForEach(pieces.count(), [&](int64_t turn, int) {
+  workers_.ForEachInOrder(pieces.count(), [&](int64_t turn, int) {
     const int64_t index = pieces.count() - 1 - turn;
     const int64_t first = pieces.start(index),
                   end = first + pieces.width(index);
