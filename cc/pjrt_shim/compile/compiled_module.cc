@@ -18,6 +18,7 @@ namespace sgraph {
 namespace {
 
 constexpr char kLevel[] = "xla_backend_optimization_level";
+constexpr char kWidth[] = "xla_cpu_prefer_vector_width";
 
 XlaFlags DefaultFlags(const std::vector<Device>& devices) {
   const Client& client = devices.front().client();
@@ -31,6 +32,9 @@ XlaFlags DefaultFlags(const std::vector<Device>& devices) {
   // Level 3 takes a tenth longer to compile, and its code is no faster.
   if (FlagValues(client.start_flags(), kLevel).empty())
     flags.emplace(kLevel, int64_t{2});
+  // XLA would leave half of AVX-512 unused.
+  if (FlagValues(client.start_flags(), kWidth).empty())
+    flags.emplace(kWidth, int64_t{512});
   // Replicas that fill the cores only get in each other's way by splitting
   // their work.
   if (devices.size() >= std::max(2u, std::thread::hardware_concurrency()))
