@@ -15,9 +15,11 @@ constexpr char kIdentity[] =
 
 // XLA's threshold is 1,000; the margin covers differences in how it counts.
 constexpr double kInlineFlops = 4000;
-// Below this, a program without loops ends in about the time a hand-over takes.
-constexpr double kLongBytes = 1 << 20;
-constexpr double kLongTranscendentals = 1 << 16;
+// Below these, a program without loops ends within milliseconds, and the gate's
+// hand-overs between threads would add much to that.
+constexpr double kLongBytes = 1 << 25;
+constexpr double kLongTranscendentals = 1 << 21;
+constexpr double kTinyBytes = 1 << 16;
 
 }  // namespace
 
@@ -34,7 +36,7 @@ bool LaunchGate::IsTiny(const CompiledModule& module) {
   if (!module.device().client().is_cpu()) return false;
   auto cost = module.Cost();
   return cost["flops"] + cost["transcendentals"] < kInlineFlops &&
-         cost["bytes accessed"] < kLongBytes / 16;
+         cost["bytes accessed"] < kTinyBytes;
 }
 
 LaunchGate::LaunchGate(std::vector<Device> devices)
