@@ -94,6 +94,12 @@ def multiply_unrolled(product: Tracer) -> Tracer:
 
 
 def multiply_and_sum(product: Tracer) -> Tracer:
-    """A product of vectors, or a batch of them, as an elementwise one and a reduction."""
-    x, y = (reshape(accumulator(f.by_lines()), (*product.shape, f.depth)) for f in factors(product))
-    return convert(reduce_sum(mul_p(x, y), [product.ndim]), product.dtype)
+    """`product` as an elementwise one and a reduction."""
+    spread, first = [], len(product.params["batch"][0])
+    for factor in factors(product):
+        places = [*range(len(factor.batch)), *range(first, first + len(factor.free))]
+        x = accumulator(factor.by_lines())
+        x = reshape(x, (*x.shape[: len(places)], factor.depth))
+        spread.append(broadcast(x, (*product.shape, factor.depth), [*places, product.ndim]))
+        first += len(factor.free)
+    return convert(reduce_sum(mul_p(*spread), [product.ndim]), product.dtype)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 # Of multiplications.
 _FEWEST, _FEWEST_TO_UNROLL, _FEWEST_FOR_A_VECTOR = 1 << 10, 1 << 12, 1 << 18
-_LONGEST_INLINE_SUM = 1 << 12
+_LONGEST_FUSED_SUM, _LONGEST_INLINE_SUM = 32, 1 << 12
 _FULL_PRECISION = {dtypes.F32, dtypes.F64}
 _REAL = {*_FULL_PRECISION, *dtypes.HALF}
 _TINY, _NARROW = 8, 4
@@ -30,8 +30,10 @@ def _is_large_and_real(product: Tracer) -> bool:
 
 @_elementwise.on(dot_p, when=lambda x, _: x.dtype in dtypes.INEXACT)
 def _without_matrices(product: Site) -> Tracer | None:
-    """For vectors, and for the tiny matrices that XLA multiplies faster than the kernel does."""
+    """For vectors, and for tiny matrices, where a fused loop is faster than any call."""
     left, right = factors(product)
+    if 0 < product.size * left.depth < _FEWEST and left.depth <= _LONGEST_FUSED_SUM:
+        return multiply_and_sum(product)
     if product.size * left.depth < _FEWEST_TO_UNROLL:
         return None
     narrow, wide = sorted((left.width, right.width))
