@@ -68,7 +68,7 @@ void Matmul(const Call& call) {
                {.row_multiple = kUncut,
                 .column_multiple = 64,
                 .rows = kUncut,
-                .columns = 1024,
+                .columns = flat.product.rows.size > kStripRows ? 512 : 1024,
                 .depth = 64,
                 .max_depth = 2048});
   }

@@ -201,7 +201,7 @@ void Multiplier::ByRows(const Product& whole) const {
   // Few enough rows of the right factor at once for the prefetchers to follow.
   const int64_t band = std::clamp<int64_t>(
       kFirstLevelCache / 2 / std::max<int64_t>(whole.depth.right, 1),
-      rows > 3 ? 16 : 8, 128);
+      rows > 3 ? 24 : 8, 128);
   const int64_t columns = EvenBlock(
       whole.columns.size, PackedBlockBytes() / 2 / (rows * bytes), 4 * width);
   const int64_t sums_row = Padded(RoundUp(columns, width) * bytes);
@@ -214,11 +214,13 @@ void Multiplier::ByRows(const Product& whole) const {
 
   Strip strip = {};
   strip.result_row = sums_row;
-  // With hardly any arithmetic to overlap, the processor prefetches better.
-  const int64_t step = rows < whole.right.element_size
-                           ? 0
-                           : CeilDiv(wide_->lanes * whole.right.element_size,
-                                     CeilDiv(rows, kStripRows));
+  // With hardly any arithmetic to overlap, the processor prefetches better than
+  // instructions that each ask for less than a line.
+  const int64_t step =
+      rows < whole.right.element_size && wide_->lanes * bytes < kCacheLine
+          ? 0
+          : CeilDiv(wide_->lanes * whole.right.element_size,
+                    CeilDiv(rows, kStripRows));
   for (int64_t index = 0; index < whole.batch.size; ++index) {
     const Product one = whole.Slice(&Product::batch, index, 1);
     ReadLeftRows(one, one.left.dtype != one.dtype, packed_left, strip);
