@@ -1,6 +1,7 @@
 #include "cc/kernels/fusion/reducer.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "cc/kernels/simd.h"
@@ -153,18 +154,24 @@ void FindInRows(const void* matrix, int64_t rows, int64_t columns,
                 const void* maxima, int64_t offset, int64_t* indices) {
   const hn::ScalableTag<T> d;
   const T* row = static_cast<const T*>(matrix);
-  for (int64_t r = 0; r < rows; ++r, row += columns) {
+  const auto matches = [&](const T* at, int64_t r) HWY_ATTR {
+    const auto x = hn::LoadU(d, at);
     const auto greatest = hn::Set(d, static_cast<const T*>(maxima)[r]);
+    return hn::BitsFromMask(d, hn::Or(hn::Eq(x, greatest), IsNaN(x)));
+  };
+  if (columns <= int64_t{hn::MaxLanes(d)}) {
+    for (int64_t r = 0; r < rows; ++r, row += columns)
+      indices[r] = offset + std::countr_zero(matches(row, r));
+    return;
+  }
+  for (int64_t r = 0; r < rows; ++r, row += columns) {
     // One test for 64 elements, since its outcome is hard to predict.
     uint64_t found = 0;
     int64_t start = -64;
     while (found == 0 && (start += 64) < columns) {
       for (int64_t i = 0; i < std::min<int64_t>(64, columns - start);
-           i += hn::Lanes(d)) {
-        const auto x = hn::LoadU(d, row + start + i);
-        found |= hn::BitsFromMask(d, hn::Or(hn::Eq(x, greatest), IsNaN(x)))
-                 << i;
-      }
+           i += hn::Lanes(d))
+        found |= matches(row + start + i, r) << i;
     }
     indices[r] =
         offset +

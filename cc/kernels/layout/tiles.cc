@@ -84,16 +84,18 @@ void InManyPieces(const Tile& tile) {
 }
 
 // Transposes Lanes(d) rows of 16 bytes. Each 16 bytes of the vectors hold one
-// square, which log2(side) rounds of interleaving transpose.
+// square, which log2(side) rounds of interleaving transpose. Of that side, only
+// `rows` are read, or `columns` written.
 template <class D>
 HWY_INLINE void InRegisters(D d, const std::byte* from, int64_t from_stride,
-                            std::byte* to, int64_t to_stride) {
+                            std::byte* to, int64_t to_stride, int rows = 16,
+                            int columns = 16) {
   constexpr int kSide = 16 / sizeof(hn::TFromD<D>);
   hn::Vec<D> v[kSide], next[kSide];
 #pragma GCC unroll 16
   for (int i = 0; i < kSide; ++i) {
     if constexpr (hn::MaxLanes(D()) == kSide) {
-      v[i] = Load(d, from + i * from_stride);
+      v[i] = i < rows ? Load(d, from + i * from_stride) : hn::Zero(d);
     } else {
       const hn::Half<D> half;
       v[i] = hn::Combine(d, Load(half, from + (i + kSide) * from_stride),
@@ -111,7 +113,9 @@ HWY_INLINE void InRegisters(D d, const std::byte* from, int64_t from_stride,
     for (int i = 0; i < kSide; ++i) v[i] = next[i];
   }
 #pragma GCC unroll 16
-  for (int i = 0; i < kSide; ++i) Store(v[i], d, to + i * to_stride);
+  for (int i = 0; i < kSide; ++i) {
+    if (i < columns) Store(v[i], d, to + i * to_stride);
+  }
 }
 
 // The last block of each side overlaps the one before it.
@@ -128,6 +132,33 @@ void ByBlocks(D d, Tile tile) {
                   tile.to_stride);
     }
   }
+}
+
+// From dense rows of under 16 bytes. A load runs on into the rows after its
+// own, so the last ones go by elements.
+template <class D>
+void FromShortRows(D d, Tile tile) {
+  constexpr int64_t kBytes = sizeof(hn::TFromD<D>), kHeight = hn::MaxLanes(D());
+  for (; tile.rows >= kHeight + 16; tile.rows -= kHeight) {
+    InRegisters(d, tile.from, tile.from_stride, tile.to, tile.to_stride, 16,
+                tile.columns);
+    tile.from += kHeight * tile.from_stride;
+    tile.to += kHeight * kBytes;
+  }
+  OfSize<kBytes>(tile);
+}
+
+// To such rows. The next store mends what one writes beyond its row.
+template <typename T>
+void ToShortRows(Tile tile) {
+  constexpr int64_t kSide = 16 / sizeof(T);
+  for (; tile.columns >= kSide + 16; tile.columns -= kSide) {
+    InRegisters(hn::Full128<T>(), tile.from, tile.from_stride, tile.to,
+                tile.to_stride, tile.rows);
+    tile.from += 16;
+    tile.to += kSide * tile.to_stride;
+  }
+  OfSize<sizeof(T)>(tile);
 }
 
 // From dense rows of kWays elements, as an image's channels are.
@@ -189,6 +220,12 @@ void InVectors(const Tile& tile) {
   }
   if (columns >= kSide && rows >= kSide)
     return ByBlocks(hn::Full128<T>(), tile);
+  if constexpr (kSide > 4) {
+    if (columns < kSide && tile.from_stride == columns * kBytes)
+      return FromShortRows(d, tile);
+    if (rows < kSide && tile.to_stride == rows * kBytes)
+      return ToShortRows<T>(tile);
+  }
   OfSize<kBytes>(tile);
 }
 

@@ -33,8 +33,8 @@ void ExpectTransposed(int64_t rows, int64_t columns, int64_t bytes, int64_t gap,
 
 TEST(TilesTest, TransposesAnySidesAndElementsAndTouchesNothingElse) {
   for (int64_t bytes : {1, 2, 3, 4, 6, 8, 12, 16, 31, 32, 70}) {
-    for (int64_t rows : {1, 2, 3, 4, 5, 8, 17, 37}) {
-      for (int64_t columns : {1, 2, 3, 4, 7, 16, 35}) {
+    for (int64_t rows : {1, 2, 3, 4, 5, 8, 17, 37, 83}) {
+      for (int64_t columns : {1, 2, 3, 4, 7, 16, 35, 81}) {
         ExpectTransposed(rows, columns, bytes, 0, 0);
         ExpectTransposed(rows, columns, bytes, 0, 1);
         ExpectTransposed(rows, columns, bytes, 3, 0);

@@ -9,6 +9,7 @@
 
 #include "cc/kernels/layout/tiles.h"
 #include "cc/kernels/scratch.h"
+
 namespace sgraph::kernels {
 namespace {
 
@@ -165,10 +166,8 @@ void ByTiles(const Call& call, bool is_buffered, const Finish& finish) {
   const TileTransposer transpose =
       TileTransposerFor(element_bytes, call.instruction_set);
   const int64_t count = tiling.count();
-  // One range for each thread. Tiles that take turns would share cache lines
-  // and prefetched streams, which costs a third more.
   const int64_t group = std::max(CeilDiv(kLeastTaskBytes, tiling.tile_bytes()),
-                                 CeilDiv(count, call.workers.threads()));
+                                 CeilDiv(count, 8 * call.workers.threads()));
   call.workers.ForEach(CeilDiv(count, group), [&](int64_t task, int) {
     std::optional<Scratch<std::byte>> buffer;
     const auto move = [&](const Tile& tile) {
