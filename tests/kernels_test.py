@@ -39,6 +39,7 @@ def without_openblas(x):
         np.argsort(x),
         ops.top_k(x.ravel(), 10)[1],
         np.cumsum(x),
+        x[:, np.arange(300) * 7 % 520],
         x.at[np.arange(len(x)) % 7].add(x),
         x.T,
         x - x.reshape(520, 600).T,

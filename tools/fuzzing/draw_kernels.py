@@ -114,6 +114,24 @@ def scattered(scope: Scope) -> str:
     return f"{table}.at[{indices}].add({updates}, mode='{scope.rng.choice(['clip', 'drop'])}')"
 
 
+def gathered(scope: Scope) -> str:
+    x = _large(scope, "bifc")
+    axis = scope.rng.randrange(x.ndim)
+    indices = scope.indices(x.shape[axis], (x.shape[axis] * scope.rng.randint(1, 4),))
+    return f"np.take({x}, {indices}, {axis}, mode='clip')"
+
+
+def by_floats(scope: Scope) -> str:
+    """What passes compute with real floats, though it has other dtypes."""
+    if scope.chance(0.3):
+        return f"np.exp({_large(scope, 'c')})"
+    if scope.chance(0.6):
+        return _along_axes(scope, ["ops.div({x}, {y})", "ops.rem({x}, {row})"], "i")
+    dtype = scope.rng.choice([dtypes.I8, dtypes.U8, dtypes.I16])
+    x = scope.typed(dtype, (scope.rng.randint(16, 40), scope.rng.randint(256, 1100)), 0)
+    return f"ops.dot_general(*[{x}.astype('int32')] * 2, (((1,), (1,)), ((), ())))"
+
+
 def product(scope: Scope) -> str:
     rng, dtype = scope.rng, values.draw_dtype(scope.rng, "fc")
     batch = [_length(rng, 3) for _ in range(rng.choice([0, 0, 1, 2]))]
@@ -160,6 +178,8 @@ WEIGHTS: dict[Statement, float] = {
     ordered: 3,
     transposed: 2,
     scattered: 1,
+    gathered: 1,
+    by_floats: 1,
     product: 4,
     conv: 3,
     linear_algebra: 1,

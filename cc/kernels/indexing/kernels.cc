@@ -1,11 +1,13 @@
 #include "cc/kernels/indexing/kernels.h"
 
 #include "cc/kernels/indexing/scatter_add.h"
+#include "cc/kernels/indexing/take.h"
 
 namespace sgraph::kernels {
 
 std::span<const Kernel> IndexingKernels() {
-  static constexpr Kernel kKernels[] = {{"sgraph.scatter_add", ScatterAdd}};
+  static constexpr Kernel kKernels[] = {{"sgraph.scatter_add", ScatterAdd},
+                                        {"sgraph.take", Take}};
   return kKernels;
 }
 

@@ -1,12 +1,13 @@
 """Matrix and tensor products."""
 
+import math
 from collections.abc import Sequence
 
 from sgraph.core import dtypes
 from sgraph.core.errors import ShapeError
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import as_axes, as_axis, as_integer
-from sgraph.core.values import convert
+from sgraph.core.values import convert, known_range
 from sgraph.numpy.arithmetic import conjugate, multiply
 from sgraph.numpy.joining import stack
 from sgraph.numpy.options import check_rank
@@ -18,6 +19,13 @@ from sgraph.primitives.layout import broadcast_to
 from sgraph.primitives.precision import Precision, check_precision
 from sgraph.primitives.reductions import accumulator
 from sgraph.primitives.type_checks import NUMBERS
+
+
+def _always_fits(x: Tracer, y: Tracer, terms: int) -> bool:
+    if x.dtype.kind != "i":
+        return False
+    ends = [terms * a * b for a in known_range(x) for b in known_range(y)]
+    return dtypes.holds(x.dtype, min(ends), max(ends))
 
 
 def contract(
@@ -51,7 +59,9 @@ def contract(
     def product(x: Tracer, y: Tracer) -> Tracer:
         return dot_general(x, y, (left, right), shared, precision)
 
-    return product(x, y) if wraps else checked_contraction(name, product, x, y)
+    if wraps or _always_fits(x, y, math.prod([x.shape[axis] for axis in left])):
+        return product(x, y)
+    return checked_contraction(name, product, x, y)
 
 
 def matmul(x1: ArrayLike, x2: ArrayLike, /, *, precision: Precision = "highest") -> Tracer:

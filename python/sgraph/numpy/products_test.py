@@ -1,6 +1,7 @@
 import pytest
 import torch
 
+import sgraph as sg
 import sgraph.numpy as np
 from tests.op_table import (
     A,
@@ -118,3 +119,9 @@ def test_cross_of_plane_vectors():
     pairs = [([1, 2], [3, 5]), ([1, 2], [3, 5, 7]), ([3, 5, 7], [1, 2])]
     results = run(lambda: [np.cross(a, b) for a, b in pairs])
     assert [r.tolist() for r in results] == [-1, [14, -7, -1], [-14, 7, 1]]
+
+
+@pytest.mark.parametrize(("depth", "is_checked"), [(2**17 - 1, False), (2**17, True)])
+def test_widened_factors_are_checked_only_if_their_product_can_overflow(depth, is_checked):
+    square = lambda x: x.astype("int32") @ x.astype("int32")
+    assert ("require" in str(sg.trace(square, sg.i8[depth]))) == is_checked

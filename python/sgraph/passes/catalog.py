@@ -8,6 +8,7 @@ from sgraph.passes.checks import insertion
 from sgraph.passes.cpu import (
     barriers,
     convolutions,
+    divisions,
     dots,
     flag_reductions,
     membership,
@@ -15,7 +16,16 @@ from sgraph.passes.cpu import (
     short_sums,
 )
 from sgraph.passes.cpu import windows as cpu_windows
-from sgraph.passes.kernels import blas, fusions, lapack, matmul, prefixes, scatters, sorting
+from sgraph.passes.kernels import (
+    blas,
+    fusions,
+    gathers,
+    lapack,
+    matmul,
+    prefixes,
+    scatters,
+    sorting,
+)
 from sgraph.passes.kernels import convolutions as kernel_convolutions
 from sgraph.passes.kernels import transposes as kernel_transposes
 from sgraph.passes.legalize import (
@@ -149,11 +159,13 @@ PASSES = (
         ),
     ),
     Pass("cpu/flags", (CPU,), (flag_reductions.rules,)),
+    Pass("cpu/divisions", (CPU,), (divisions.rules,)),
     _kernels("cpu/blas", blas.REWRITERS, is_deterministic=False),
     _kernels("cpu/matmul", matmul.REWRITERS),
     _kernels("cpu/conv", kernel_convolutions.REWRITERS),
     _kernels("cpu/sorting", sorting.REWRITERS),
     _kernels("cpu/prefixes", prefixes.REWRITERS),
+    _kernels("cpu/gathers", gathers.REWRITERS),
     _kernels("cpu/scatters", scatters.REWRITERS),
     _kernels("cpu/fusions", fusions.REWRITERS),
     Pass("cpu/dots", (CPU,), (dots.in_loops, dots.swaps)),

@@ -151,3 +151,15 @@ def test_it_works_in_loops_and_leaves_small_and_cheap_work_to_xla():
     total, sums = run(rows, x)
     assert len(calls(rows, x)) == 1 and total == 24 and sums.tolist() == x.sum(1).tolist()
     assert not calls(lambda x: (np.sin(x[0, :100]).sum(), np.exp(x) * x, x[:0].sum()), x)
+
+
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+def test_complex_exponentials_go_by_their_parts(dtype):
+    edge = numpy.log(numpy.finfo(dtype).max) + 0.2
+    z = (RNG.normal(size=(2000, 2)) @ [20, 50j]).astype(dtype)
+    z[:6] = [0, edge + 0.8j, 10 * edge, -numpy.inf, numpy.inf, complex(1, numpy.nan)]
+    assert calls(np.exp, z)
+    with numpy.errstate(all="ignore"):
+        expected = numpy.exp(z.astype("clongdouble")).astype(dtype)
+    got = run(np.exp, z)
+    assert_close([got.real, got.imag], [expected.real, expected.imag])

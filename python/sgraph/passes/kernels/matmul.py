@@ -6,6 +6,7 @@ from sgraph.core import dtypes
 from sgraph.core.editor import Site
 from sgraph.core.rewriter import Rewriter
 from sgraph.core.tracer import Tracer
+from sgraph.core.values import convert, convert_p, known_range
 from sgraph.passes.kernels import stacked_factors
 from sgraph.passes.kernels.product_rules import rules_for
 from sgraph.passes.products import factors, multiply_and_sum, multiply_unrolled
@@ -16,19 +17,20 @@ if TYPE_CHECKING:
 
 # Of multiplications.
 _FEWEST, _FEWEST_TO_UNROLL, _FEWEST_FOR_A_VECTOR = 1 << 10, 1 << 12, 1 << 18
+_FEWEST_INTEGERS = 1 << 16
 _LONGEST_FUSED_SUM, _LONGEST_INLINE_SUM = 32, 1 << 12
 _FULL_PRECISION = {dtypes.F32, dtypes.F64}
 _REAL = {*_FULL_PRECISION, *dtypes.HALF}
 _TINY, _NARROW = 8, 4
 
-_elementwise = Rewriter()
+_reformulations = Rewriter()
 
 
 def _is_large_and_real(product: Tracer) -> bool:
     return product.dtype in _REAL and product.size * factors(product)[0].depth >= _FEWEST
 
 
-@_elementwise.on(dot_p, when=lambda x, _: x.dtype in dtypes.INEXACT)
+@_reformulations.on(dot_p, when=lambda x, _: x.dtype in dtypes.INEXACT)
 def _without_matrices(product: Site) -> Tracer | None:
     """For vectors, and for tiny matrices, where a fused loop is faster than any call."""
     left, right = factors(product)
@@ -45,6 +47,29 @@ def _without_matrices(product: Site) -> Tracer | None:
     return multiply_and_sum(product) if wide == 1 else None
 
 
+def _before_widening(x: Tracer) -> Tracer:
+    if x.primitive is not convert_p or (source := x.operands[0]).dtype.kind not in "biu":
+        return x
+    return source if dtypes.holds(x.dtype, *known_range(source)) else x
+
+
+def _magnitude(x: Tracer) -> int:
+    return max(map(abs, known_range(x)))
+
+
+@_reformulations.on(dot_p, when=lambda x, _: x.dtype.kind in "iu")
+def _integers_as_floats(product: Site) -> Tracer | None:
+    """Where every partial sum is a whole number that the float holds."""
+    x, y = map(_before_widening, product.operands)
+    depth = factors(product)[0].depth
+    largest = _magnitude(x) * _magnitude(y) * depth
+    if product.size * depth < _FEWEST_INTEGERS or largest > 2**53:
+        return None
+    real, whole = (dtypes.F32, dtypes.I32) if largest <= 2**24 else (dtypes.F64, dtypes.I64)
+    sums = dot_p(convert(x, real), convert(y, real), **product.params | {"precision": "highest"})
+    return convert(convert(sums, whole), product.dtype)
+
+
 def _beats_xla(plan: "Plan") -> bool:
     """XLA compiles a small matrix times a vector inline, which is as fast and saves a call."""
     sizes = [plan.depth.size * side.size for side in (plan.rows, plan.columns)]
@@ -57,7 +82,7 @@ def _beats_xla(plan: "Plan") -> bool:
 
 
 REWRITERS = (
-    _elementwise,
+    _reformulations,
     stacked_factors.rules,
     rules_for("sgraph.matmul", _is_large_and_real, _beats_xla),
 )

@@ -137,8 +137,8 @@ def test_a_donated_factor():
     )
 
 
-def test_small_and_integer_products_stay():
-    for type in (sg.f32[9, 9], sg.i8[64, 64]):
+def test_small_products_and_wide_integers_stay():
+    for type in (sg.f32[9, 9], sg.u32[64, 64]):
         assert not kernel_calls(np.matmul, type, type)
 
 
@@ -146,3 +146,21 @@ def test_a_vector_needs_a_large_matrix_or_one_that_would_be_copied():
     assert not kernel_calls(np.matmul, sg.f32[100], sg.f32[100, 100])
     assert kernel_calls(np.matmul, sg.f32[600], sg.f32[600, 600])
     assert kernel_calls(lambda x, w: x @ w[1], sg.f32[100], sg.f32[2, 100, 100])
+
+
+@pytest.mark.parametrize(
+    ("stored", "dtype", "depth"),
+    [
+        ("int8", "int32", 1024),
+        ("int8", "int32", 1025),
+        ("uint8", "uint8", 300),
+        ("int16", "int32", 99),
+    ],
+)
+def test_products_of_narrow_integers_are_exact_and_wrap_around(stored, dtype, depth):
+    limits = numpy.iinfo(stored)
+    x = RNG.integers(limits.min, limits.max, (40, depth), stored, endpoint=True)
+    x[0], x[1] = limits.min, limits.max
+    function = lambda x: sg.ops.dot_general(*[x.astype(dtype)] * 2, (((1,), (1,)), ((), ())))
+    assert kernel_calls(function, x)
+    assert (run_for(KERNELS, function, x) == x.astype(dtype) @ x.astype(dtype).T).all()
