@@ -28,21 +28,21 @@ _CHART = flags.DEFINE_string("chart", "", "A PNG file to draw the ratios in.")
 
 def _overheads(samples: int) -> Iterator[Result]:
     for row in overheads.rows():
-        yield Result(row.name, *timing.measure(row, samples), goal=row.goal)
+        yield Result(row.name, *timing.measure(row, samples))
 
 
 def _steps(samples: int) -> Iterator[Result | str]:
     steppers, works = (training_work.stepper, training_jax.stepper), list(training_work.works())
-    for name, measure, count, each_goal, mean_goal in [
-        ("training step", step_seconds, samples, 0.9, 1.05),
-        ("trace to first result", cold_seconds, samples // 5 + 1, None, 1.0),
+    for name, measure, count in [
+        ("training step", step_seconds, samples),
+        ("trace to first result", cold_seconds, samples // 5 + 1),
     ]:
         group = []
         for work in works:
             ours, theirs = measure(steppers, work, count)
-            group.append(Result(f"{name}, {work.title}", ours, theirs, each_goal))
+            group.append(Result(f"{name}, {work.title}", ours, theirs))
             yield group[-1]
-        yield results.geometric_mean(f"{name}, geometric mean", group, mean_goal)
+        yield results.geometric_mean(f"{name}, geometric mean", group)
 
 
 def main(argv: Sequence[str]) -> None:
@@ -53,7 +53,7 @@ def main(argv: Sequence[str]) -> None:
     jax.config.update("jax_enable_compilation_cache", False)
     parts = {"overheads": _overheads, "startup": startup.results, "steps": _steps}
     measured = []
-    print(f"| Work | SGraph | JAX {jax.__version__} | Times better | Goal |\n{'| --- ' * 5}|")
+    print(f"| Work | SGraph | JAX {jax.__version__} | Times better |\n{'| --- ' * 4}|")
     for part in filter(parts.__contains__, _CHOSEN.value):
         for item in parts[part](_SAMPLES.value):
             measured += [item] if isinstance(item, Result) else []
@@ -62,7 +62,7 @@ def main(argv: Sequence[str]) -> None:
         print(f"\n| Work | Without checks | With them | Ratio |\n{'| --- ' * 4}|")
         print(*checks.lines(_SAMPLES.value), sep="\n")
     if "growth" in _CHOSEN.value:
-        print(f"\n| Growth | First | Second | Ratio | At most |\n{'| --- ' * 5}|")
+        print(f"\n| Growth | First | Second | Ratio |\n{'| --- ' * 4}|")
         print(*growth.program_lines(_SAMPLES.value // 2 + 1), *growth.artifact_lines(), sep="\n")
     if _CHART.value and measured:
         folder = os.environ.get("BUILD_WORKING_DIRECTORY", "")

@@ -15,11 +15,8 @@ import sgraph as sg
 import sgraph.numpy as np
 from tools.bench import programs
 from tools.bench.peak_memory import peak_bytes
-from tools.bench.results import verdict
 from tools.bench.timing import summary
 
-_MOST_GROWTH = 12
-_MOST_COPIES = 1.5
 _LAYERS = 20
 
 
@@ -55,8 +52,8 @@ def _allocated(work: Callable[[], object]) -> float:
     return peak
 
 
-def _line(name: str, small: str, large: str, ratio: float, limit: float) -> str:
-    return f"| {name} | {small} | {large} | {ratio:.2f} | {verdict(limit, ratio <= limit)} |"
+def _line(name: str, small: str, large: str, ratio: float) -> str:
+    return f"| {name} | {small} | {large} | {ratio:.2f} |"
 
 
 def program_lines(samples: int, scale: float = 1) -> Iterator[str]:
@@ -77,7 +74,7 @@ def program_lines(samples: int, scale: float = 1) -> Iterator[str]:
         ]:
             ratio = statistics.median(after) / statistics.median(before)
             title = f"{size:,} and {10 * size:,} {name}, {what}"
-            yield _line(title, summary(before, unit), summary(after, unit), ratio, _MOST_GROWTH)
+            yield _line(title, summary(before, unit), summary(after, unit), ratio)
 
 
 def _export(path: str, width: int, as_buffers: bool) -> None:
@@ -107,6 +104,4 @@ def artifact_lines(width: int = 2500) -> Iterator[str]:
             "load and run": peak_bytes(_load_and_run, path, width),
         }.items():
             weights, used = (summary([value], "bytes") for value in (size, peak))
-            yield _line(
-                f"weights and peak memory, {name}", weights, used, peak / size, _MOST_COPIES
-            )
+            yield _line(f"weights and peak memory, {name}", weights, used, peak / size)

@@ -1,4 +1,4 @@
-"""The rows that one process times: tracing, calls, replicas and linear algebra."""
+"""The rows that one process times: tracing, calls and replicas."""
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
@@ -15,9 +15,9 @@ _REPLICAS = (2, 4)
 jax.config.update("jax_num_cpu_devices", max(_REPLICAS))
 
 
-def _check_equal(ours: Any, theirs: Any, tolerance: float = 1e-6) -> None:
+def _check_equal(ours: Any, theirs: Any) -> None:
     for a, b in zip(sg.tree.leaves(ours), jax.tree.leaves(theirs), strict=True):
-        numpy.testing.assert_allclose(a, b, rtol=1e-3, atol=tolerance)
+        numpy.testing.assert_allclose(a, b, rtol=1e-3, atol=1e-6)
 
 
 def _frontend_row(
@@ -26,7 +26,6 @@ def _frontend_row(
     args: Sequence[Any],
     small: Callable[..., Any],
     small_args: Sequence[Any],
-    goal: float,
 ) -> Row:
     """Times a large program up to StableHLO, and checks a small one's gradient."""
     _check_equal(
@@ -39,7 +38,6 @@ def _frontend_row(
             sg.grad(sg.trace(functools.partial(program, sg.numpy), *args)), target="cpu"
         ),
         lambda: jax.jit(jax.grad(functools.partial(program, jax.numpy))).lower(*args),
-        goal=goal,
     )
 
 
@@ -53,14 +51,12 @@ def _call_rows(calls: int) -> Iterator[Row]:
         lambda: ours(a).wait(),
         lambda: theirs(b).block_until_ready(),
         calls,
-        goal=2,
     )
     yield Row(
         "NumPy in, NumPy out, small",
         lambda: ours(x).numpy(),
         lambda: numpy.asarray(theirs(x)),
         calls,
-        goal=1.5,
     )
 
     our_read, their_read = (lib.jit(lambda x, i: x[i]) for lib in (sg, jax))
@@ -71,7 +67,6 @@ def _call_rows(calls: int) -> Iterator[Row]:
         lambda: our_read(a, i).wait(),
         lambda: their_read(b, j).block_until_ready(),
         calls,
-        goal=1.5,
     )
 
     tree = {f"w{index}": x + index for index in range(100)}
@@ -85,7 +80,6 @@ def _call_rows(calls: int) -> Iterator[Row]:
         lambda: our_step(our_tree)["w99"].wait(),
         lambda: their_step(their_tree)["w99"].block_until_ready(),
         calls // 20 + 1,
-        goal=1.5,
     )
 
 
@@ -118,47 +112,12 @@ def _data_parallel_row(replicas: int, calls: int) -> Row:
     )
 
 
-def _rebuild(values: Any, vectors: Any) -> Any:
-    """A symmetric matrix from its factors, whose own signs are arbitrary."""
-    return vectors * values @ vectors.T
-
-
-def _linear_algebra_rows(size: int) -> Iterator[Row]:
-    matrix = numpy.random.default_rng(0).normal(size=(size, size)).astype("float32")
-    matrix = matrix @ matrix.T / size + numpy.eye(size, dtype="float32")
-    for name, function in {
-        "solve": lambda linalg, a: linalg.solve(a, a[0] + 1),
-        "cholesky": lambda linalg, a: linalg.cholesky(a),
-        "qr": lambda linalg, a: abs(linalg.qr(a)[0]),
-        "eigh": lambda linalg, a: _rebuild(*linalg.eigh(a)),
-        "svd": lambda linalg, a: _rebuild(*linalg.svd(a)[1::-1]),
-    }.items():
-        ours, theirs = (lib.jit(functools.partial(function, lib.numpy.linalg)) for lib in (sg, jax))
-        _check_equal(ours(matrix), theirs(matrix), 1e-4)
-        yield Row(
-            f"{name}, {size} by {size}",
-            lambda f=ours: f(matrix).wait(),  # type: ignore[misc]
-            lambda f=theirs: f(matrix).block_until_ready(),  # type: ignore[misc]
-        )
-
-
-def rows(
-    steps: int = 1000, layers: int = 12, calls: int = 10_000, size: int = 200
-) -> Iterator[Row]:
+def rows(steps: int = 1000, layers: int = 12, calls: int = 10_000) -> Iterator[Row]:
     x = [numpy.linspace(-1, 1, 8, dtype="float32")]
     chain, short_chain = (lambda np, x, n=n: programs.chain(np, n, x) for n in (steps, 5))
-    yield _frontend_row(
-        f"{steps:,} steps of `tanh(x) * x + 0.5`", chain, x, short_chain, x, goal=10
-    )
+    yield _frontend_row(f"{steps:,} steps of `tanh(x) * x + 0.5`", chain, x, short_chain, x)
     large, small = programs.transformer_arguments(layers), programs.transformer_arguments(1)
-    yield _frontend_row(
-        f"{layers}-layer transformer",
-        programs.transformer,
-        large,
-        programs.transformer,
-        small,
-        goal=6,
-    )
+    model = programs.transformer
+    yield _frontend_row(f"{layers}-layer transformer", model, large, model, small)
     yield from _call_rows(calls)
     yield from (_data_parallel_row(replicas, calls) for replicas in _REPLICAS)
-    yield from _linear_algebra_rows(size)

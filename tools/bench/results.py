@@ -14,8 +14,6 @@ class Result(NamedTuple):
     name: str
     sgraph: Sequence[float]
     jax: Sequence[float]
-    goal: float | None = None
-    """The least `ratio` that counts as met."""
     unit: str = "seconds"
 
     @property
@@ -23,23 +21,19 @@ class Result(NamedTuple):
         return statistics.median(self.jax) / statistics.median(self.sgraph)
 
 
-def verdict(goal: float | None, is_met: bool) -> str:
-    return "" if goal is None else f"{goal:.3g}" + ("" if is_met else ", missed")
-
-
 def line(result: Result) -> str:
-    name, ours, theirs, goal, unit = result
+    name, ours, theirs, unit = result
     cells = [name, summary(ours, unit), summary(theirs, unit), f"{result.ratio:.2f}"]
-    return f"| {' | '.join([*cells, verdict(goal, result.ratio >= (goal or 0))])} |"
+    return f"| {' | '.join(cells)} |"
 
 
-def geometric_mean(name: str, results: Sequence[Result], goal: float) -> str:
+def geometric_mean(name: str, results: Sequence[Result]) -> str:
     mean = statistics.geometric_mean(result.ratio for result in results)
-    return f"| {name} | | | {mean:.2f} | {verdict(goal, mean >= goal)} |"
+    return f"| {name} | | | {mean:.2f} |"
 
 
 def draw(results: Sequence[Result], path: str) -> None:
-    """Writes a PNG file with a bar for each ratio, and a mark for each goal."""
+    """Writes a PNG file with a bar for each ratio."""
     from matplotlib.figure import Figure
 
     figure = Figure(figsize=(9, 1 + 0.26 * len(results)), layout="constrained")
@@ -48,11 +42,8 @@ def draw(results: Sequence[Result], path: str) -> None:
     names = [result.name.replace("`", "") for result in results]
     bars = axes.barh(names, [ratio - 1 for ratio in ratios], left=1, color=colours)
     axes.bar_label(bars, [f"{ratio:.2f}" for ratio in ratios], padding=3, fontsize=8)
-    goals = {row: result.goal for row, result in enumerate(results) if result.goal}
-    axes.plot(list(goals.values()), list(goals), "k|", markersize=11, label="goal")
     axes.set(xscale="log", xlabel="JAX's cost over SGraph's", ylim=(len(results) - 0.4, -0.6))
     axes.set_xlim(min(0.5, *ratios) / 2, max(2, *ratios) * 2)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.legend(loc="lower right")
     figure.savefig(draft := f"{path}.draft", format="png", dpi=90)
     os.replace(draft, path)

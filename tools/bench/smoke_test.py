@@ -35,7 +35,7 @@ def own_flags():
 
 
 def test_overheads_and_their_chart(tmp_path):
-    rows = overheads.rows(steps=3, layers=1, calls=2, size=3)
+    rows = overheads.rows(steps=3, layers=1, calls=2)
     measured = [results.Result(row.name, *timing.measure(row, 1)) for row in rows]
     assert measured and all(results.line(r).startswith(f"| {r.name} |") for r in measured)
     results.draw(measured, str(tmp_path / "chart"))

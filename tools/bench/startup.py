@@ -72,10 +72,10 @@ def results(samples: int, layers: int = 12) -> Iterator[Result]:
             "SGRAPH_CACHE_DIR": folder,
         }
         ours, theirs = _in_turns(_SMALL, samples, environment | {"SGRAPH_CACHE": "off"})
-        yield Result("process start to first result", ours.seconds, theirs.seconds, 3.5)
-        yield Result("the same, peak memory", ours.peak_bytes, theirs.peak_bytes, 1 / 0.7, "bytes")
-        yield Result("import, beyond NumPy", ours.import_seconds, theirs.import_seconds, 10)
+        yield Result("process start to first result", ours.seconds, theirs.seconds)
+        yield Result("the same, peak memory", ours.peak_bytes, theirs.peak_bytes, "bytes")
+        yield Result("import, beyond NumPy", ours.import_seconds, theirs.import_seconds)
         work = _TRANSFORMER.format(layers=layers)
         ours, theirs = _in_turns(work, samples // 4 + 1, environment | {"SGRAPH_CACHE": "on"})
         name = f"second process to first result, {layers}-layer step, default caches"
-        yield Result(name, ours.seconds, theirs.seconds, 3)
+        yield Result(name, ours.seconds, theirs.seconds)

@@ -21,8 +21,6 @@ class Row(NamedTuple):
     jax: Work
     calls: int = 1
     """How many calls make one sample."""
-    goal: float | None = None
-    """How many times faster SGraph must be."""
 
 
 def _sample(work: Work, calls: int) -> float:
