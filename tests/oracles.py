@@ -23,7 +23,11 @@ _TOLERANCES = {"bfloat16": 2e-2, "float16": 3e-3, "float32": 4e-6, "float64": 1e
 _TOLERANCES |= {"complex64": 8e-6, "complex128": 1e-13}
 _STEP = 1e-6
 _DIFFERENCE_ERROR = 1e-9  # Of a function near 1: its rounding error, divided by the step.
-QUICK = {"xla_backend_optimization_level": 0, "xla_cpu_use_fusion_emitters": False}
+QUICK = {
+    "xla_backend_optimization_level": 0,
+    "xla_cpu_use_fusion_emitters": False,
+    "xla_cpu_parallel_codegen_split_count": 1,
+}
 """Flags for slow code that XLA makes several times sooner."""
 CPU, PORTABLE = sg.Target("cpu"), sg.Target("portable")
 UNTUNED = sg.Target(

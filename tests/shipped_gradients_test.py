@@ -365,6 +365,7 @@ def test_every_differentiable_primitive_has_a_case():
     for cases in GROUPS.values():
         graphs += [sg.trace(c.ours, *[sg.f32[x.shape] for x in c.inputs]) for c in cases.values()]
     met = set().union(*map(all_primitives, graphs))
-    # These exist only inside a derivative: of a custom_vjp, and of a decomposition.
+    # These exist only inside a derivative: of det, a custom_vjp, and a decomposition.
+    inner = {"cofactors", "custom_linear", "tied_tangent"}
     missing = {p.name for p in registry.jvp if p.builtin and p not in met}
-    assert missing - {"foreign_call"} == {"custom_linear", "tied_tangent"}  # That one refuses.
+    assert missing - {"foreign_call"} == inner  # That one refuses.

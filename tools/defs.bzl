@@ -5,10 +5,12 @@
 
 load("@rules_cc//cc:defs.bzl", "cc_binary", "cc_library", "cc_test")
 load("@rules_python//python:defs.bzl", "py_binary", "py_library", "py_test")
+load(":precompiled_header.bzl", "precompiled_header")
 
 _PYPROJECT = Label("//:pyproject.toml")
 _RUN_PYTEST = Label("//tools:run_pytest.py")
 _EXPORTS = Label("//tools:extension_exports.lds")
+_TEST_HEADER = Label("//tools:test_header")
 _CPU_PLUGIN = "@pypi_xla_cpu_pjrt//:plugin"
 
 # A package of python/sgraph may import only those before it.
@@ -84,6 +86,21 @@ def _copts():
     # Another project's compiler may warn of more, and may default to an older C++.
     return ["-Wall", "-Wextra", "-std=c++20" if native.repo_name() else "-Werror", "-fvisibility=hidden"]
 
+def _test_copts():
+    # Test bodies are slow to optimise and quick to run.
+    return _copts() + ["-O0"]
+
+def test_header(name):
+    """googletest and the largest standard headers, which take half of a test's compile time."""
+    standard = ["algorithm", "chrono", "cmath", "complex", "filesystem", "mutex", "random", "ranges", "thread"]
+    precompiled_header(
+        name = name,
+        testonly = True,
+        copts = _test_copts(),
+        includes = standard + ["gmock/gmock.h"],
+        library = "@toolchain//:gtest_main",
+    )
+
 def _cc_test(name, deps, data, env):
     if not _exists(name + "_test.cc"):
         return
@@ -91,11 +108,10 @@ def _cc_test(name, deps, data, env):
         name = name + "_test",
         size = "small",
         srcs = [name + "_test.cc"],
-        # Test bodies are slow to optimise and quick to run.
-        copts = _copts() + ["-O0"],
+        copts = _test_copts() + ["-include", "$(location %s)" % _TEST_HEADER],
         data = data + [_CPU_PLUGIN],
         env = env | {"PJRT_PLUGIN": "$(rootpath %s)" % _CPU_PLUGIN},
-        deps = deps + ["@toolchain//:gtest_main"],
+        deps = deps + ["@toolchain//:gtest_main", _TEST_HEADER],
     )
 
 def cc_module(name, deps = [], runtime_deps = [], copts = [], test_deps = [], test_runtime_deps = [], test_data = [], **kwargs):

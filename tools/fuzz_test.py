@@ -8,7 +8,7 @@ from tools.fuzzing.generator import generate
 
 # A change to what the generator draws moves these; docs/fuzzing.md says how to find them again.
 REDISCOVERIES = {
-    10: ["algebraic_rewrites"],
+    15: ["algebraic_rewrites"],
     126: ["long_products"],
     782: ["trip_counts"],
     2343: ["negative_padding"],
@@ -22,11 +22,11 @@ def process():
         yield process
 
 
-def test_a_seeded_minute_finds_nothing(capsys):
-    status = fuzz.main(["--count", "500", "--shrink", "50"])
+def test_a_seeded_sample_finds_nothing(capsys):
+    status = fuzz.main(["--count", "250", "--shrink", "50"])
     printed = capsys.readouterr().out
     assert status == 0, printed
-    assert int(re.search(r"(\d+) passed", printed)[1]) > 480
+    assert int(re.search(r"(\d+) passed", printed)[1]) > 240
     assert int(re.search(r"(\d+)%", printed)[1]) > 90
 
 

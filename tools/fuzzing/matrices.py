@@ -89,9 +89,11 @@ def _lu_solve(a: Bounds, lu: Bounds, rows: Bounds, b: Bounds, *, transposed: boo
 
 
 def _slogdet(a: Bounds) -> list[Bounds]:
-    part = lambda index: lambda m: numpy.linalg.slogdet(m)[index]
-    types = a.dtype, dtypes.real_dtype(a.dtype)
-    return [_perturbed(part(i), types[i], a.shape[:-2], a, ulps=BACKWARD_ULPS) for i in (0, 1)]
+    def part(index: int, dtype: dtypes.DType) -> Bounds:
+        function = lambda m: numpy.linalg.slogdet(m)[index]
+        return _perturbed(function, dtype, a.shape[:-2], a, ulps=BACKWARD_ULPS)
+
+    return [part(0, a.dtype), part(1, dtypes.real_dtype(a.dtype))]
 
 
 def _cofactors(a: Bounds) -> Bounds:

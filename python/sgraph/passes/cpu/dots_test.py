@@ -2,7 +2,7 @@ import numpy
 
 import sgraph as sg
 import sgraph.numpy as np
-from tests.pass_checks import after, assert_same_without, equations, run_for
+from tests.pass_checks import after, equations, run_for
 
 RNG = numpy.random.default_rng(0)
 NO_KERNELS = sg.Target("cpu", kernels=False)
@@ -29,9 +29,12 @@ def test_a_loop_gets_its_matrix_transposed_once():
         step = lambda s: (s[0] + 1, np.sign(s[1] @ w.T) @ u)
         return sg.while_loop(lambda s: s[0] < 3, step, (0, h))[1]
 
-    args = whole(2, 4), whole(5, 4), whole(5, 4)
-    assert summed_axes(function, *args) == [((1,), (0,))] * 2
-    assert_same_without("cpu/dots", function, *args)
+    h, w, u = whole(2, 4), whole(5, 4), whole(5, 4)
+    assert summed_axes(function, h, w, u) == [((1,), (0,))] * 2
+    got = run_for(NO_KERNELS, function, h, w, u)
+    for _ in range(3):
+        h = numpy.sign(h @ w.T) @ u
+    numpy.testing.assert_array_equal(got, h)
 
 
 def test_so_does_the_backward_loop_of_a_recurrence():

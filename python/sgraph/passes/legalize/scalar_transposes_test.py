@@ -35,7 +35,8 @@ def test_the_plugin_has_the_fault():
     code = """
         import resource
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        target = sg.Target("cpu", disable="simplify").without_faults("scalar_transposes")
+        target = sg.Target("cpu", disable="simplify", kernels=False)
+        target = target.without_faults("scalar_transposes")
         product = sg.grad(lambda x: (x @ np.sin(x)) ** 2 + x.sum())
         sg.jit(product, target=target)(numpy.ones(6))
     """
