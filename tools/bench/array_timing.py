@@ -62,14 +62,14 @@ def peak_flops(double: bool) -> float:
     """Operations a second, in the best of some large products by NumPy's BLAS."""
     size = 1024 if double else 1536
     x, y, out = numpy.ones((3, size, size), "float64" if double else "float32")
-    return 2 * size**3 / min(_seconds(lambda: numpy.matmul(x, y, out=out)) for _ in range(10))
+    return 2 * size**3 / min(_seconds(lambda: numpy.matmul(x, y, out=out)) for _ in range(100))
 
 
 @functools.cache
 def peak_bandwidth(log2_bytes: int) -> float:
     """Bytes a second that NumPy's BLAS reads from an array of this size, which a cache may hold."""
     x = numpy.ones(2**log2_bytes // 8)
-    return x.nbytes / min(_seconds(lambda: x.dot(x)) for _ in range(10))
+    return x.nbytes / min(_seconds(lambda: x.dot(x)) for _ in range(100))
 
 
 def _check(row: Row, inputs: Arrays, name: str, ours: Arrays, theirs: Arrays) -> None:

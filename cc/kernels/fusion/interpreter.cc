@@ -119,15 +119,27 @@ class Interpreter {
     Source operands[3];
     for (int i = 0; i < 3 && next.inputs[i] >= 0; ++i)
       operands[i] = values_[next.inputs[i]].source;
-    std::byte* place = value.buffer;
     // Not at the result's end, since a reduction reads a granule further.
     const int64_t rows = program_.batch * program_.rows;
-    if (next.result && range.count % kGranule == 0 &&
-        range.start + range.count + kGranule <=
-            rows * (next.is_per_row ? 1 : program_.columns))
-      place = next.result->as<std::byte>() + range.start * next.width;
-    next.elementwise.run(operands, place, range.count);
+    if (!next.result || range.start + range.count + kGranule >
+                            rows * (next.is_per_row ? 1 : program_.columns)) {
+      next.elementwise.run(operands, value.buffer, range.count);
+      value.source = {value.buffer};
+      return;
+    }
+    std::byte* place = next.result->as<std::byte>() + range.start * next.width;
     value.source = {place};
+    const int64_t rest = range.count % kGranule, whole = range.count - rest;
+    if (whole) next.elementwise.run(operands, place, whole);
+    if (!rest) return;
+    // A loop writes whole granules, and what follows is another tile's.
+    for (int i = 0; i < 3; ++i) {
+      if (!operands[i].is_uniform)
+        operands[i].data += whole * next.elementwise.operand_widths[i];
+    }
+    std::byte* last = value.buffer + whole * next.width;
+    next.elementwise.run(operands, last, rest);
+    std::memcpy(place + whole * next.width, last, rest * next.width);
   }
 
   void Load(const Instruction& next, Value& value, Range range) {

@@ -146,7 +146,7 @@ void Tiling::ChooseSizes(const FusionProgram& program, int bytes_per_position) {
   tile_columns_ =
       parts == 1 ? columns_ : RoundUp(CeilDiv(columns_, parts), kGranule);
   tile_rows_ = parts == 1 ? std::clamp<int64_t>(tile / columns_, 1, rows_) : 1;
-  // A tile of whole granules is computed straight into a result.
+  // Whole granules are computed straight into a result.
   const int64_t multiple = kGranule / std::gcd(columns_, kGranule);
   if (tile_rows_ > multiple && tile_rows_ < rows_)
     tile_rows_ -= tile_rows_ % multiple;

@@ -12,7 +12,7 @@ from sgraph.passes.kernels.fusion.instructions import CARRIERS, Op, Program, Red
 from sgraph.passes.kernels.fusion.storage import REPEATABLE, Storage
 from sgraph.passes.kernels.fusion.translations import ELEMENTWISE, REDUCTIONS, Terms
 from sgraph.passes.kernels.fusion.views import view_of
-from sgraph.primitives.arithmetic import mul_p
+from sgraph.primitives.arithmetic import integer_pow_p, mul_p
 from sgraph.primitives.broadcast import broadcast_p, reduce_sum_p
 from sgraph.primitives.foreign_call import call_kernel
 from sgraph.primitives.layout import reshape_p
@@ -48,14 +48,16 @@ class _Emitter:
 
     def _terms(self, total: Tracer, is_of_rows: bool) -> Terms:
         (x,) = total.operands
-        is_product = x.primitive is mul_p and number(x) in self._group.members and uses(x) == 1
+        is_square = x.primitive is integer_pow_p and x.params["exponent"] == 2
         if (
-            is_product
+            (is_square or x.primitive is mul_p)
+            and number(x) in self._group.members
+            and uses(x) == 1
             and is_of_rows
             and total.primitive is reduce_sum_p
             and x.dtype in (dtypes.F32, dtypes.F64)
         ):
-            values, factors = (self.value(operand, False) for operand in x.operands)
+            values, factors = (self.value(x.operands[i], False) for i in (0, -1))
             return Terms(Reduction.SUM_OF_PRODUCTS, values, factors.number)
         return translations.terms(self.program, total.primitive, self.value(x, False))
 
