@@ -192,7 +192,8 @@ def cross_entropy(
         terms = (1 - smoothing) * terms - smoothing * np.mean(scores, -1)
     if valid is not None:
         # A step goes on after a failed check, and must not train a class that no label names.
-        terms = np.where(valid, terms, math.nan)
+        # Selecting the terms would do that too, but would cost the whole derivative a mask.
+        terms = terms * valid + np.where(valid, 0.0, math.nan)
     return _reduce(name, terms, mask, reduction, divisors)
 
 
