@@ -118,7 +118,12 @@ def gathered(scope: Scope) -> str:
     x = _large(scope, "bifc")
     axis = scope.rng.randrange(x.ndim)
     indices = scope.indices(x.shape[axis], (x.shape[axis] * scope.rng.randint(1, 4),))
-    return f"np.take({x}, {indices}, {axis}, mode='clip')"
+    taken = f"np.take({x}, {indices}, {axis}, mode='clip')"
+    return (
+        f"{taken}.max({scope.rng.choice([0, -1])})"
+        if x.dtype.kind != "c" and scope.chance(0.5)
+        else taken
+    )
 
 
 def by_floats(scope: Scope) -> str:

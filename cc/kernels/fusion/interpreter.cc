@@ -91,6 +91,10 @@ class Interpreter {
     if (next.elementwise.run) return Apply(next, value, range);
     if (next.operation == Operation::kConstant) return;
     if (next.operation == Operation::kLoad) return Load(next, value, range);
+    if (next.operation == Operation::kGather) {
+      value.source = {value.buffer};
+      return next.gathered.Read(range.start, range.count, value.buffer);
+    }
     const std::byte* input = values_[next.inputs[0]].source.data;
     switch (next.operation) {
       case Operation::kSpread:

@@ -17,6 +17,7 @@ enum class Operation {
   kStore,
   kStoreRowReduction,
   kStoreColumnReduction,
+  kGather,
   // arithmetic.h
   kConvert = 16,
   kSelect,

@@ -33,6 +33,11 @@ class Decoder {
     switch (next.operation) {
       case Operation::kLoad:
         return Load(next, call_.operand(a), b, c);
+      case Operation::kGather:
+        next.gathered =
+            GatheredRows(call_.operand(a), call_.operand(b), Count(next));
+        next.width = next.gathered.width();
+        return;
       case Operation::kConstant:
         next.is_per_row = b;
         next.width = ElementSize(dtype);

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "cc/kernels/call.h"
+#include "cc/kernels/fusion/gathered_rows.h"
 #include "cc/kernels/fusion/operation.h"
 #include "cc/kernels/fusion/reducer.h"
 #include "cc/kernels/fusion/repeat.h"
@@ -29,6 +30,7 @@ struct Instruction {
   Reducer reducer = {};
   Repeat repeat = nullptr;
   View view = {};
+  GatheredRows gathered = {};
   int64_t bits = 0;
 };
 
@@ -44,6 +46,7 @@ struct Instruction {
 //   kStore                 value, result
 //   kStoreRowReduction     value, reduction, factors, result
 //   kStoreColumnReduction  value, reduction, 0, result
+//   kGather                the operands that are a table and its rows' indices
 //   kConvert               value, its dtype
 //   others                 their operands
 //

@@ -163,3 +163,19 @@ def test_complex_exponentials_go_by_their_parts(dtype):
         expected = numpy.exp(z.astype("clongdouble")).astype(dtype)
     got = run(np.exp, z)
     assert_close([got.real, got.imag], [expected.real, expected.imag])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16", "int8"])
+def test_gathered_rows_are_read_from_their_table(dtype):
+    table = RNG.integers(-3, 4, (50, 3, 37)).astype(dtype)
+    i = RNG.integers(-50, 50, (9, 40), "int32")
+    functions = [
+        lambda table, i: table[i].astype("float32").sum(1),
+        lambda table, i: (table[i] * table[i[::-1]]).max(-1),
+        lambda table, i: table[i].min(),
+    ]
+    everything = lambda *args: [function(*args) for function in functions]
+    for got, expected in zip(run(everything, table, i), everything(table, i)):
+        numpy.testing.assert_array_equal(got, expected)
+    for function in functions:
+        assert "gather" not in str(sg.optimize(sg.trace(function, table, i), "cpu"))

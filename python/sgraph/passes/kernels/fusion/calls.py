@@ -42,9 +42,18 @@ class _Emitter:
             view = view_of(x)
             if view.base.primitive is full_p:
                 return program.constant(view.base.params["value"], x.dtype, is_per_row)
+            if not is_per_row and view.is_gathered_rows and self._is_sole_user(x, view.base):
+                return program.gather(*view.base.operands)
             return program.load(view, is_per_row)
         operands = [self.value(operand, is_per_row) for operand in x.operands]
         return ELEMENTWISE[primitive].emit(program, *operands, **x.params)
+
+    def _is_sole_user(self, x: Tracer, base: Tracer) -> bool:
+        """Whether only this group needs `base`, which it reads as `x`."""
+        assert isinstance(x, Site)
+        members = map(x.editor.tracer, self._group.members)
+        is_direct = x is base or (x.operands[0] is base and uses(base) == 1)
+        return is_direct and uses(x) == sum([y is x for user in members for y in user.operands])
 
     def _terms(self, total: Tracer, is_of_rows: bool) -> Terms:
         (x,) = total.operands

@@ -16,7 +16,7 @@ class Op(enum.IntEnum):
     """As in cc/kernels/fusion/operation.h."""
 
     LOAD, CONSTANT, SPREAD, REDUCE_ROWS, STORE, STORE_ROW_REDUCTION = range(6)
-    STORE_COLUMN_REDUCTION = 6
+    STORE_COLUMN_REDUCTION, GATHER = 6, 7
     CONVERT, SELECT, ADD, SUBTRACT, MULTIPLY, MAXIMUM, MINIMUM, EQUAL, NOT_EQUAL = range(16, 25)
     LESS, LESS_OR_EQUAL, AND, OR, XOR, SHIFT_LEFT, SHIFT_RIGHT_LOGICAL = range(25, 32)
     SHIFT_RIGHT_ARITHMETIC, DIVIDE, SQRT, FLOOR, CEIL, ROUND = range(32, 38)
@@ -69,7 +69,7 @@ def _inputs(instruction: tuple[int, ...]) -> tuple[int, ...]:
         return 2, 4
     return (
         ()
-        if op <= Op.CONSTANT
+        if op in (Op.LOAD, Op.CONSTANT, Op.GATHER)
         else (2, 3, 4)
         if op == Op.SELECT
         else (2, 3)
@@ -133,6 +133,10 @@ class Program:
         return self.extended(
             self.add(Op.LOAD, dtype, operand, is_per_row, place), dtype, is_per_row
         )
+
+    def gather(self, table: Tracer, indices: Tracer) -> Value:
+        operands = [self.operands.setdefault(x, len(self.operands)) for x in (table, indices)]
+        return self.extended(self.add(Op.GATHER, table.dtype, *operands), table.dtype, False)
 
     def constant(self, value: Scalar, dtype: DType, is_per_row: bool) -> Value:
         carried = numpy.array(dtypes.cast_scalar(value, dtype), dtype).astype(CARRIERS[dtype])

@@ -3,9 +3,11 @@
 import functools
 from typing import NamedTuple
 
+from sgraph.core import dtypes
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import Shape
 from sgraph.passes.kernels import views
+from sgraph.primitives.gather import gather_p
 from sgraph.primitives.layout import transpose_p
 
 # For shorter runs, a kernel that transposes by tiles is faster.
@@ -35,6 +37,17 @@ class View(NamedTuple):
     def axes(self) -> tuple[tuple[int, int], ...]:
         """The fewest sizes and strides that give the same elements in the same order."""
         return _merged_axes(self.shape, self.strides)
+
+    @property
+    def is_gathered_rows(self) -> bool:
+        """Whether it is all of `table[indices]`, in order, with rows that are worth a copy each."""
+        base, params = self.base, self.base.params
+        if base.primitive is not gather_p or self.axes != ((base.size, 1),):
+            return False
+        table, index, *_ = base.operands
+        takes_rows = (params["axes"], params["sizes"], params["clamp"]) == ((0,), (1,), True)
+        is_long = table.size > 0 and base.size >= _SHORTEST_RUN * index.size
+        return takes_rows and is_long and index.dtype == dtypes.I32
 
 
 def view_of(x: Tracer) -> View:
