@@ -7,8 +7,9 @@ from typing import NamedTuple
 from sgraph.core.tracer import Params, Tracer
 from sgraph.core.types import Shape, TensorType
 from sgraph.core.values import convert
-from sgraph.primitives.arithmetic import add_p, mul_p
+from sgraph.primitives.arithmetic import add_p, mul_p, sub_p
 from sgraph.primitives.broadcast import broadcast, other_axes, reduce_sum
+from sgraph.primitives.complex_numbers import complex_p, imag_p, real_p
 from sgraph.primitives.dot import dot_p
 from sgraph.primitives.layout import reshape, transpose
 from sgraph.primitives.precision import Precision
@@ -103,3 +104,10 @@ def multiply_and_sum(product: Tracer) -> Tracer:
         spread.append(broadcast(x, (*product.shape, factor.depth), [*places, product.ndim]))
         first += len(factor.free)
     return convert(reduce_sum(mul_p(*spread), [product.ndim]), product.dtype)
+
+
+def by_real_parts(product: Tracer) -> Tracer:
+    """A complex product or convolution, as four real ones."""
+    left, right = ((real_p(z), imag_p(z)) for z in product.operands)
+    rr, ri, ir, ii = (product.primitive(x, y, **product.params) for x in left for y in right)
+    return complex_p(sub_p(rr, ii), add_p(ri, ir))

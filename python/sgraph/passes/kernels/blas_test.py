@@ -4,7 +4,7 @@ import pytest
 import sgraph as sg
 import sgraph.numpy as np
 from sgraph.passes.target import for_deterministic
-from tests.pass_checks import equations, primitives_after, run_for
+from tests.pass_checks import equations, run_for
 
 KERNELS = sg.Target("cpu", kernels=True)
 RNG = numpy.random.default_rng(0)
@@ -40,4 +40,7 @@ def test_rows_that_are_one_row_repeated():
 
 def test_a_deterministic_program_keeps_off_it():
     x = whole((40, 40), "complex64")
-    assert primitives_after(for_deterministic(KERNELS), np.matmul, x, x) == {"dot_general"}
+    target = for_deterministic(KERNELS)
+    graph = sg.optimize(sg.trace(np.matmul, x, x), target)
+    assert {e.params["name"] for e in equations(graph, "foreign_call")} == {"sgraph.matmul"}
+    numpy.testing.assert_array_equal(run_for(target, np.matmul, x, x), x @ x)

@@ -9,7 +9,7 @@ from sgraph.core.tracer import Tracer
 from sgraph.core.values import convert, convert_p, known_range
 from sgraph.passes.kernels import stacked_factors
 from sgraph.passes.kernels.product_rules import rules_for
-from sgraph.passes.products import factors, multiply_and_sum, multiply_unrolled
+from sgraph.passes.products import by_real_parts, factors, multiply_and_sum, multiply_unrolled
 from sgraph.primitives.dot import dot_p
 
 if TYPE_CHECKING:
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Of multiplications.
 _FEWEST, _FEWEST_TO_UNROLL, _FEWEST_FOR_A_VECTOR = 1 << 10, 1 << 12, 1 << 18
-_FEWEST_INTEGERS = 1 << 16
+_FEWEST_COMPLEX, _FEWEST_INTEGERS = 1 << 12, 1 << 16
 _LONGEST_FUSED_SUM, _LONGEST_INLINE_SUM = 32, 1 << 12
 _FULL_PRECISION = {dtypes.F32, dtypes.F64}
 _REAL = {*_FULL_PRECISION, *dtypes.HALF}
@@ -45,6 +45,15 @@ def _without_matrices(product: Site) -> Tracer | None:
     ):
         return multiply_unrolled(product)
     return multiply_and_sum(product) if wide == 1 else None
+
+
+@_reformulations.on(dot_p, when=lambda x, _: x.dtype.kind == "c")
+def _by_real_parts(product: Site) -> Tracer | None:
+    """For what OpenBLAS may not take. XLA would split the sums by the number of threads."""
+    left, right = factors(product)
+    if left.width * right.width * left.depth < _FEWEST_COMPLEX:
+        return None
+    return by_real_parts(product)
 
 
 def _before_widening(x: Tracer) -> Tracer:
