@@ -178,4 +178,4 @@ def test_gathered_rows_are_read_from_their_table(dtype):
     for got, expected in zip(run(everything, table, i), everything(table, i)):
         numpy.testing.assert_array_equal(got, expected)
     for function in functions:
-        assert "gather" not in str(sg.optimize(sg.trace(function, table, i), "cpu"))
+        assert "gather" not in str(sg.optimize(sg.trace(function, table, i), ON))
