@@ -39,6 +39,12 @@ def _tolerance(x: Bounds) -> tuple[Array, Array, Array]:
     return _in_double(numpy.where(known, centre, 0)), _in_double(change), known
 
 
+def _direction(rng: numpy.random.Generator, x: Array) -> Array:
+    """A random matrix of the kind of `x`, whose elements have variance 1."""
+    real = rng.normal(size=x.shape)
+    return (real + 1j * rng.normal(size=x.shape)) / 2**0.5 if numpy.iscomplexobj(x) else real
+
+
 def _perturbed(
     reference: Callable[..., Any],
     dtype: DType,
@@ -59,10 +65,7 @@ def _perturbed(
             continue
         exact = [x[index] for x, _, _ in tolerances]
         moved = (
-            [
-                x[index] + change[index] * rng.normal(size=x.shape[-2:])
-                for x, change, _ in tolerances
-            ]
+            [x[index] + change[index] * _direction(rng, x[index]) for x, change, _ in tolerances]
             for _ in range(6)
         )
         try:

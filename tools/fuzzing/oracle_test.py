@@ -163,3 +163,9 @@ def test_a_product_may_fuse_through_a_collective_that_sends_nothing():
     x = numpy.random.default_rng(1).normal(0, 1, 2).astype("float32")
     graph = sg.trace(lambda x: 170000.0 - sg.collectives.replicated.enter(170000.0 * x, axis), x)
     assert assert_matches(graph, [[x], [x]], mesh=(axis,)) == (4, 4)
+
+
+def test_an_imaginary_matrix_has_the_bounds_of_a_real_one():
+    for unit in (1, 1j):
+        values = bounds_of(np.linalg.svdvals, numpy.array([[3e7 * unit, 1]], "complex64"))
+        assert values.admits(f32(3e7 + 2)).all() and not values.admits(f32(3.001e7)).any()

@@ -74,11 +74,12 @@ struct Extreme {
     return b != b ? b : unless_nan;
   }
   static Vector<T> Vectors(Vector<T> a, Vector<T> b) {
+    // Comparing and selecting could keep a subnormal that ties with zero.
+    const auto unless_nan = kIsMaximum ? hn::Max(a, b) : hn::Min(a, b);
     if constexpr (std::is_integral_v<T>) {
-      return kIsMaximum ? hn::Max(a, b) : hn::Min(a, b);
+      return unless_nan;
     } else {
-      const auto wins = kIsMaximum ? hn::Gt(b, a) : hn::Lt(b, a);
-      return hn::IfThenElse(hn::Or(wins, hn::IsNaN(b)), b, a);
+      return hn::IfThenElse(hn::IsEitherNaN(a, b), hn::Add(a, b), unless_nan);
     }
   }
 };

@@ -7,13 +7,16 @@ from sgraph.core.errors import ArgumentError
 from sgraph.core.primitive import builtin
 from sgraph.core.tracer import Tracer
 from sgraph.core.types import TensorType, tensor_type
+from sgraph.primitives.arithmetic import neg_p
 from sgraph.primitives.bitwise import and_p, not_p, or_p
 from sgraph.primitives.broadcast import batch_all
 from sgraph.primitives.complex_numbers import imag_p, real_p
+from sgraph.primitives.convert import bitcast_p
+from sgraph.primitives.creation import like
 from sgraph.primitives.derivatives import Tangent
 from sgraph.primitives.gather import gather_along
 from sgraph.primitives.index_windows import positions
-from sgraph.primitives.selection import eq_p, ge_p, lt_p, ne_p
+from sgraph.primitives.selection import eq_p, ge_p, lt_p, ne_p, select_p
 from sgraph.primitives.slicing import slice_p
 from sgraph.primitives.type_checks import COMPLEX, FLOATS, ORDERED, check_axes, check_same_shape
 from sgraph.stablehlo.builder import Builder, Value
@@ -43,6 +46,23 @@ def sorts_before(left: Sequence[Tracer], right: Sequence[Tracer]) -> Tracer:
     return result
 
 
+def _integer_key(x: Tracer) -> Tracer:
+    """Integers in the order of the floats `x`. A float comparison may take a subnormal for 0."""
+    dtype = dtypes.canonical(f"i{x.dtype.itemsize}")
+    bits = bitcast_p(x, dtype=dtype)
+    greatest = like(bits, dtypes.integer_range(dtype)[1])
+    size = and_p(bits, greatest)
+    return select_p(ne_p(x, x), greatest, select_p(lt_p(bits, like(bits, 0)), neg_p(size), size))
+
+
+def _comparator(*pairs: Tracer) -> Tracer:
+    left, right = (
+        [_integer_key(x) if x.dtype in FLOATS else x for key in side for x in real_keys(key)]
+        for side in (pairs[::2], pairs[1::2])
+    )
+    return sorts_before(left, right)
+
+
 def sort_with_order(operands: Sequence[Tracer], axis: int, num_keys: int = 1) -> list[Tracer]:
     """The sorted operands, and then the index along `axis` that each element came from."""
     order = positions(operands[0].shape, axis)
@@ -69,9 +89,7 @@ def _lower_sort(
         return list(operands)
     comparator = builder.region(
         [tensor_type(x.type.dtype, ()) for x in operands for _ in range(2)],
-        lambda inner, *pairs: inner.expand(
-            lambda *keys: sorts_before(keys[::2], keys[1::2]), *pairs[: 2 * num_keys]
-        ),
+        lambda inner, *pairs: inner.expand(_comparator, *pairs[: 2 * num_keys]),
     )
     attributes = f"dimension = {axis} : i64, is_stable = true"
     return builder.op_all("stablehlo.sort", operands, out, attributes, [comparator])

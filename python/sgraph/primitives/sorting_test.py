@@ -1,4 +1,6 @@
+import ml_dtypes
 import numpy
+import pytest
 import torch
 
 from sgraph import ops
@@ -66,3 +68,11 @@ def test_complex_numbers_with_nan_parts():
     x = numpy.array([complex(a, b) for a in (numpy.nan, 2, 1) for b in (numpy.nan, 1, 0)])
     got = run(ops.sort, (x, numpy.arange(9)))[1]
     assert got.tolist() == numpy.argsort(x, kind="stable").tolist()
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "float64", "complex64"])
+def test_subnormal_numbers_keep_their_order(dtype):
+    steps = numpy.array([2, 0, -1, 1, -2])
+    x = (steps * float(ml_dtypes.finfo(dtype).smallest_subnormal)).astype(dtype)
+    got = run(ops.sort, (x, numpy.arange(5)))[1]
+    assert got.tolist() == numpy.argsort(steps).tolist()

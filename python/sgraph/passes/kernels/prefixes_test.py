@@ -102,3 +102,14 @@ def test_small_arrays_and_complex_products_stay_with_xla():
 def test_a_product_still_equals_its_running_maximum():
     x = numpy.sort(RNG.random(200) * 1e10).astype("float32")
     assert not run_for(ON, lambda x: (y := x * 0.3) - ops.cummax(y), x).any()
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_subnormal_does_not_hide_a_later_zero(dtype):
+    tiny = numpy.finfo(dtype).smallest_subnormal
+    arrays = [numpy.zeros(shape, dtype) for shape in [(700,), (3, 131), (131, 3), (131, 19)]]
+    for x in arrays:
+        x[0] = tiny
+    extremes = lambda xs, ys: [ops.cummin(x, 0) for x in xs] + [ops.cummax(y, 0) for y in ys]
+    for got in run_for(ON, extremes, arrays, [-x for x in arrays]):
+        assert not got[1:].any()
