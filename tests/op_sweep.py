@@ -31,8 +31,9 @@ def check_float32_gradients(op: Op) -> None:
         return [c.varying(op.function, sg.numpy.asarray)(*x) for c, x in zip(calls, values)]
 
     def gradients(values: Any) -> Any:
-        rng = numpy.random.default_rng(0)
-        return sg.vjp(apply_all)((values,), oracles.random_like(rng, apply_all(values)))[1][0]
+        graph = sg.trace(apply_all, values)
+        cotangents = oracles.random_like(numpy.random.default_rng(0), graph(values))
+        return sg.vjp(graph)((values,), cotangents)[1][0]
 
     wide = oracles.run(gradients, sg.tree.map(lambda x: x.astype("float64"), inputs), quick=True)
     for call, actual, expected in zip(calls, oracles.run(gradients, inputs), wide):
