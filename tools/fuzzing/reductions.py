@@ -65,9 +65,18 @@ def _conv(x: Bounds, kernel: Bounds, *, slides: Slides, groups: int, **_: Any) -
         places, offsets = _windows(a, filler, tuple(window), slides)
         size = math.prod(places)
         result = numpy.zeros((batch, groups, features // groups, size), a.dtype)
-        for offset, seen in offsets:
-            weights = b[(..., *offset)].reshape(groups, features // groups, channels)
-            result += weights @ seen.reshape(batch, groups, channels, size)
+        if 0 < size < math.prod(window):
+            # Fewer steps: with strides and dilations swapped, each place sees its whole window.
+            swapped = [(slide[4], *slide[1:4], slide[0]) for slide in slides]
+            terms = channels * math.prod(window)
+            weights = b.reshape(groups, features // groups, terms)
+            for place, (_, seen) in enumerate(_windows(a, filler, places, swapped)[1]):
+                column = seen[(..., *map(slice, window))].reshape(batch, groups, terms, 1)
+                result[..., place] = (weights @ column)[..., 0]
+        else:
+            for offset, seen in offsets:
+                weights = b[(..., *offset)].reshape(groups, features // groups, channels)
+                result += weights @ seen.reshape(batch, groups, channels, size)
         return result.reshape(batch, features, *places)
 
     result = accumulation.sum_of_products(contract, x, kernel)
