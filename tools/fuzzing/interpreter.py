@@ -8,6 +8,7 @@ import numpy
 
 from sgraph.core import dtypes, registry
 from sgraph.core.graph import Equation, Graph
+from sgraph.core.rewriter import all_primitives
 from sgraph.core.trace import trace_flat
 from sgraph.core.types import TensorType, tensor_type
 from tools.fuzzing import (
@@ -22,6 +23,7 @@ from tools.fuzzing import (
 from tools.fuzzing.bounds import Array, Bounds, around, combine, exactly, hull, limits, undetermined
 
 MAX_STEPS = 20_000
+_CHECKS = ("check", "require", "require_range")
 _ROUNDED = arithmetic.RULES | elementary.RULES | reductions.RULES | ordering.RULES | matrices.RULES
 _UNROUNDED = arithmetic.UNROUNDED_RULES | reductions.UNROUNDED_RULES | movement.UNROUNDED_RULES
 
@@ -106,7 +108,7 @@ class Interpreter:
         """For control flow whose decision the bounds leave open."""
         if any(graph.uses_mesh for graph in graphs):
             raise replicas.UndeterminedError
-        if any(graph.effectful for graph in graphs):
+        if any(p.name in _CHECKS for graph in graphs for p in all_primitives(graph)):
             self.fails = self.fails or None
         return [undetermined(type.dtype, type.shape) for type in types]
 

@@ -169,3 +169,11 @@ def test_an_imaginary_matrix_has_the_bounds_of_a_real_one():
     for unit in (1, 1j):
         values = bounds_of(np.linalg.svdvals, numpy.array([[3e7 * unit, 1]], "complex64"))
         assert values.admits(f32(3e7 + 2)).all() and not values.admits(f32(3.001e7)).any()
+
+
+def test_an_index_may_fail_in_a_branch_that_the_bounds_leave_open():
+    def fn(z, i):
+        return sg.cond(ops.log(z).astype(bool), lambda: np.arange(2)[i], lambda: i)
+
+    args = [numpy.complex64(0), numpy.int32(2)]
+    assert assert_matches(sg.trace(fn, *args), args) == (0, 0)
