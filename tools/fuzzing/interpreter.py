@@ -11,6 +11,8 @@ from sgraph.core.graph import Equation, Graph
 from sgraph.core.rewriter import all_primitives
 from sgraph.core.trace import trace_flat
 from sgraph.core.types import TensorType, tensor_type
+from sgraph.primitives.preconditions import PRECONDITIONS
+from sgraph.primitives.runtime_check import check_p
 from tools.fuzzing import (
     arithmetic,
     elementary,
@@ -23,7 +25,6 @@ from tools.fuzzing import (
 from tools.fuzzing.bounds import Array, Bounds, around, combine, exactly, hull, limits, undetermined
 
 MAX_STEPS = 20_000
-_CHECKS = ("check", "require", "require_range")
 _ROUNDED = arithmetic.RULES | elementary.RULES | reductions.RULES | ordering.RULES | matrices.RULES
 _UNROUNDED = arithmetic.UNROUNDED_RULES | reductions.UNROUNDED_RULES | movement.UNROUNDED_RULES
 
@@ -108,7 +109,7 @@ class Interpreter:
         """For control flow whose decision the bounds leave open."""
         if any(graph.uses_mesh for graph in graphs):
             raise replicas.UndeterminedError
-        if any(p.name in _CHECKS for graph in graphs for p in all_primitives(graph)):
+        if any(all_primitives(graph) & {check_p, *PRECONDITIONS} for graph in graphs):
             self.fails = self.fails or None
         return [undetermined(type.dtype, type.shape) for type in types]
 
